@@ -1,0 +1,106 @@
+# `make` builds the four programs into build/bin. `make help` lists the other targets.
+
+CC := gcc
+AR := gcc-ar
+BUILD ?= build
+OPTIMIZE ?= -O2 -g -flto=auto
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+JOBS := -j$(shell nproc)
+
+ifneq ($(shell test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 && echo ok),ok)
+$(error Chunkline needs GCC 16 or later; name it with `make CC=gcc-16 AR=gcc-ar-16`)
+endif
+
+LIBRARIES := glib-2.0 libzmq libczmq msgpack libmongoc-1.0 libfyaml libsodium
+WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
+	-Wstrict-prototypes -Wmissing-prototypes -Wduplicated-cond -Wlogical-op -Werror
+# Expanded late, so that `make setup` can run before the libraries exist.
+LANGUAGE = -std=c23 -D_GNU_SOURCE -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
+HARDENING := -fstack-protector-strong -fPIE
+LINK = $(CC) $(OPTIMIZE) -pie -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS) -o $@ $^ \
+	$(shell pkg-config --libs $(LIBRARIES)) -lbidgcc000 -lm -pthread
+
+sources_in = $(sort $(shell find $(1) -name '*.c'))
+objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+programs_in = $(patsubst %.c,$(BUILD)/%,$(call sources_in,$(1)))
+
+PRODUCT := $(call sources_in,shared broker worker_node reader_node)
+TESTS := $(call sources_in,tests)
+PROGRAMS := $(addprefix $(BUILD)/bin/,chunkline chunkline-reader chunkline-worker chunkline-broker)
+# The linker takes from the archive only what a program uses.
+ARCHIVE := $(BUILD)/libchunkline.a
+SUPPORT := $(BUILD)/libsupport.a
+
+.PHONY: all help setup test test-programs tools demo bench lint format clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(PROGRAMS)
+
+help:
+	@echo 'make          build the four programs into build/bin'
+	@echo 'make setup    install the missing Debian packages'
+	@echo 'make demo     run a job on a generated ledger, on a private mongod'
+	@echo 'make test     run every test, plainly and under ASan and UBSan'
+	@echo 'make bench    compare with the peers'
+	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
+	@echo 'make format   format all C'
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(OPTIMIZE) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(ARCHIVE): $(call objects_of,$(filter-out %/main.c,$(PRODUCT)))
+$(SUPPORT): $(call objects_of,$(call sources_in,tests/support))
+$(ARCHIVE) $(SUPPORT):
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/bin/chunkline: $(BUILD)/obj/reader_node/command/main.o $(ARCHIVE)
+$(BUILD)/bin/chunkline-reader: $(BUILD)/obj/reader_node/main.o $(ARCHIVE)
+$(BUILD)/bin/chunkline-worker: $(BUILD)/obj/worker_node/main.o $(ARCHIVE)
+$(BUILD)/bin/chunkline-broker: $(BUILD)/obj/broker/main.o $(ARCHIVE)
+$(PROGRAMS):
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -lcmocka
+
+tools: all $(call programs_in,tests/tools)
+test-programs: tools $(call programs_in,tests/unit tests/e2e)
+
+setup:
+	@tests/scripts/install-packages.sh
+
+test: setup
+	$(MAKE) $(JOBS) test-programs
+	$(MAKE) $(JOBS) test-programs BUILD=$(BUILD)/sanitized OPTIMIZE='$(SANITIZE)'
+	tests/scripts/with-mongod.sh tests/scripts/run-tests.sh $(BUILD) $(BUILD)/sanitized
+
+demo bench: setup
+	$(MAKE) $(JOBS) tools
+	tests/scripts/with-mongod.sh tests/scripts/$@.sh $(BUILD)
+
+C_FILES = $(shell find shared broker worker_node reader_node tests -name '*.[ch]')
+
+$(BUILD)/lint/%.tidy: %.c $(filter %.h,$(C_FILES)) .clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy-22 --quiet $< -- $(LANGUAGE)
+	@touch $@
+
+lint:
+	@tests/scripts/install-packages.sh --linters
+	clang-format-22 --dry-run --Werror $(C_FILES)
+	shellcheck --external-sources .ci/run tests/scripts/*.sh
+	$(MAKE) -s $(JOBS) $(patsubst %.c,$(BUILD)/lint/%.tidy,$(PRODUCT) $(TESTS))
+	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/analyzed OPTIMIZE='-O1 -fanalyzer'
+
+format:
+	clang-format-22 -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(patsubst %.o,%.d,$(call objects_of,$(PRODUCT) $(TESTS)))

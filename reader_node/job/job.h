@@ -1,0 +1,30 @@
+// A job file with its parameters given.
+#pragma once
+
+#include "shared/step/definition.h"
+
+typedef struct Job Job;
+
+// `assignments` are NAME=VALUE and win over the CHUNKLINE_PARAM_ entries of `environment`; both lists end
+// with nullptr. Every step is checked. An error is ERROR_USAGE, and starts with the file and the line.
+Job *job_load(const char *path, const char *const *assignments, const char *const *environment, Error *error);
+void job_destroy(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_destroy)
+
+const char *job_name(const Job *job);
+
+// Every parameter with its typed value, sorted by name.
+const bson_t *job_parameters(const Job *job);
+
+// The identifying ones, as bytes that are the same however a value was spelt. They are hashed into stored
+// instance ids, so later releases must give the same bytes.
+const bson_t *job_identity(const Job *job);
+
+size_t job_step_count(const Job *job);
+
+// Binds the step's placeholders. The caller owns the result.
+StepDefinition *job_bind_step(const Job *job, size_t index, Error *error);
+
+// Puts the file and the line of a step's key, such as "write.key", in front of an error that only the
+// database could show. If the key is left out, it is the line of the nearest one around it.
+void job_locate_error(const Job *job, size_t index, const char *key_path, Error *error);

@@ -1,0 +1,48 @@
+// A chunk step as the job file gives it, with its placeholders bound. The reader checks it and sends the
+// same document to the workers, so both read it with this code.
+#pragma once
+
+#include "shared/base/error.h"
+#include "shared/value/value.h"
+
+typedef struct {
+    char *connection; // nullptr for the default one; else in lower case, with `_` for `-`
+    char *database;
+    char *collection;
+} Namespace;
+
+typedef enum {
+    WRITE_INSERT,
+    WRITE_UPSERT,
+    WRITE_REBUILD,
+} WriteMode;
+
+// Its Values and its name lie within `document`.
+typedef struct {
+    bson_t *document;
+    const char *name;
+    Namespace source;
+    Value filter;  // a document, or missing
+    Value process; // an array of stages, or missing
+    Namespace target;
+    WriteMode mode;
+    GStrv key; // upsert's fields; `_id` alone by default
+    bool allow_empty;
+    int64_t chunk_size;  // items, or 0 to adapt to their size
+    int64_t retry_limit; // tries after a transient error, or -1 to try for as long as the connection allows
+} StepDefinition;
+
+// Checks all that needs no database, the pipeline too. An error's `at` lies within `document`.
+StepDefinition *step_definition_new(Value document, Error *error);
+void step_definition_destroy(StepDefinition *step);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepDefinition, step_definition_destroy)
+
+// All that decides the step's results, and so must not change between its runs: readable text under the
+// names `source`, `filter`, `pipeline`, `target`, `mode` and `key`. A default reads the same whether it
+// is spelt out or not. It is stored, so later releases must give the same text.
+bson_t *step_definition_identity(const StepDefinition *step);
+
+const char *write_mode_name(WriteMode mode);
+
+// "bank.ledger", or "bank.ledger on archive" with a named connection. The caller frees it.
+char *namespace_describe(const Namespace *name);
