@@ -1,0 +1,79 @@
+#include "tests/support/ledger.h"
+
+#include "tests/support/database.h"
+#include "tests/support/driver.h"
+#include "tests/support/give_up.h"
+
+constexpr int64_t START_OF_2024_MS = 1'704'067'200'000;
+constexpr int64_t DAY_MS = 86'400'000;
+constexpr int64_t BATCH_ENTRIES = 10'000;
+constexpr uint32_t SEED = 2024;
+
+// A repeated word is drawn more often.
+static const char *const KINDS[] = {"debit",  "debit",  "debit",    "debit", "credit",
+                                    "credit", "credit", "transfer", "fee",   "void"};
+static const char *const CURRENCIES[] = {"EUR", "EUR", "USD", "USD", "GBP", "KRW"};
+static const char *const PURPOSES[] = {"Card payment", "Standing order", "Direct debit", "Online transfer"};
+
+#define DRAW(random, words) ((words)[g_rand_int_range(random, 0, G_N_ELEMENTS(words))])
+
+// The seconds, then the entry's number: `_id` order is time order, as in a real ledger.
+static void append_id(bson_t *entry, int64_t at, int64_t number) {
+    uint32_t seconds = GUINT32_TO_BE((uint32_t)(at / 1000));
+    uint64_t counter = GUINT64_TO_BE((uint64_t)number);
+    bson_oid_t id;
+    memcpy(id.bytes, &seconds, sizeof seconds);
+    memcpy(id.bytes + sizeof seconds, &counter, sizeof counter);
+    BSON_APPEND_OID(entry, "_id", &id);
+}
+
+[[gnu::format(printf, 3, 4)]] static void append_text(bson_t *entry, const char *name, const char *format,
+                                                      ...) {
+    FORMAT_ARGUMENTS(text, format);
+    BSON_APPEND_UTF8(entry, name, text);
+}
+
+static void append_amount(bson_t *entry, int32_t cents) {
+    char text[16];
+    g_snprintf(text, sizeof text, "%dE-2", cents);
+    bson_decimal128_t amount;
+    bson_decimal128_from_string(text, &amount);
+    BSON_APPEND_DECIMAL128(entry, "amount", &amount);
+}
+
+static void fill_entry(bson_t *entry, LedgerShape shape, int64_t number, GRand *random) {
+    double share = (double)number / (double)shape.entries;
+    int64_t at = START_OF_2024_MS + (int64_t)(share * (double)(shape.days * DAY_MS));
+    append_id(entry, at, number);
+    BSON_APPEND_DATE_TIME(entry, "at", at);
+    append_text(entry, "account", "ACC-%06d", g_rand_int_range(random, 0, shape.accounts));
+    bson_append_utf8(entry, "kind", -1, DRAW(random, KINDS), -1);
+    append_amount(entry, g_rand_int_range(random, -200'000, 500'000));
+    bson_append_utf8(entry, "currency", -1, DRAW(random, CURRENCIES), -1);
+    append_text(entry, "counterparty", "CP-%05d", g_rand_int_range(random, 0, 50'000));
+    BSON_APPEND_INT64(entry, "reference", number);
+    const char *purpose = DRAW(random, PURPOSES);
+    append_text(entry, "memo", "%s %08X", purpose, g_rand_int(random));
+}
+
+void ledger_generate(mongoc_database_t *db, const char *collection, LedgerShape shape) {
+    shape.accounts = shape.accounts > 0 ? shape.accounts : 200;
+    shape.days = shape.days > 0 ? shape.days : 366;
+    g_autoptr(mongoc_collection_t) target = mongoc_database_get_collection(db, collection);
+    g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
+    g_autoptr(bson_t) entry = bson_new();
+    for (int64_t first = 0; first < shape.entries; first += BATCH_ENTRIES) {
+        g_autoptr(mongoc_bulk_operation_t) bulk =
+            mongoc_collection_create_bulk_operation_with_opts(target, nullptr);
+        for (int64_t number = first; number < MIN(first + BATCH_ENTRIES, shape.entries); number++) {
+            bson_reinit(entry);
+            fill_entry(entry, shape, number, random);
+            mongoc_bulk_operation_insert(bulk, entry);
+        }
+        bson_error_t error;
+        if (!mongoc_bulk_operation_execute(bulk, nullptr, &error)) {
+            give_up("generating %s: %s", collection, error.message);
+        }
+    }
+    db_do(db, "{'createIndexes': '%s', 'indexes': [{'key': {'at': 1}, 'name': 'at_1'}]}", collection);
+}
