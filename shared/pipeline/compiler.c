@@ -1,0 +1,40 @@
+#include "shared/pipeline/compiler.h"
+
+#include "shared/base/spelling.h"
+
+typedef struct {
+    void *object;
+    GDestroyNotify destroy;
+} Owned;
+
+static void destroy_owned(void *element) {
+    Owned *owned = element;
+    owned->destroy(owned->object);
+}
+
+void compiler_release(Compiler *compiler) {
+    g_clear_pointer(&compiler->owned, g_array_unref);
+}
+
+void *compiler_own(Compiler *compiler, void *object, GDestroyNotify destroy) {
+    if (!compiler->owned) {
+        compiler->owned = g_array_new(false, false, sizeof(Owned));
+        g_array_set_clear_func(compiler->owned, destroy_owned);
+    }
+    g_array_append_vals(compiler->owned, &(Owned){object, destroy}, 1);
+    return object;
+}
+
+uint32_t count_fields(Value container) {
+    uint32_t count = 0;
+    FOR_EACH_FIELD (field, container) {
+        count++;
+    }
+    return count;
+}
+
+void refuse_unknown(const char *what, const char *name, const char *const *known, const void *at,
+                    Error *error) {
+    g_autofree char *hint = spelling_hint(name, known);
+    error_set(error, ERROR_USAGE, at, "`%s` is not a supported %s; %s", name, what, hint);
+}

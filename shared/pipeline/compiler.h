@@ -1,0 +1,29 @@
+// The state of compiling one pipeline. It owns all that stages and expressions allocate, so none of them
+// needs a destructor, or any cleaning up after an error.
+#pragma once
+
+#include "shared/base/error.h"
+#include "shared/value/value.h"
+
+// The server's limit on levels of documents and arrays, and so on the parts of a path.
+constexpr int MAX_NESTING = 200;
+
+// It starts as `(Compiler){}`.
+typedef struct {
+    GArray *owned;
+    int nesting; // of the expression in hand
+} Compiler;
+
+void compiler_release(Compiler *compiler);
+
+// Returns `object`, which now lives as long as the pipeline.
+void *compiler_own(Compiler *compiler, void *object, GDestroyNotify destroy);
+
+// Zeroed memory that lives as long as the pipeline.
+#define COMPILER_NEW(compiler, Type, count) ((Type *)compiler_own(compiler, g_new0(Type, count), g_free))
+
+uint32_t count_fields(Value container);
+
+// Refuses a `name` that is not among `known`. `what` is "stage", "operator" or the like.
+void refuse_unknown(const char *what, const char *name, const char *const *known, const void *at,
+                    Error *error);

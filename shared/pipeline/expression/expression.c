@@ -1,0 +1,73 @@
+#include "shared/pipeline/expression/expression.h"
+
+#include "shared/pipeline/expression/forms.h"
+
+static const struct {
+    const char *name;
+    CompileExpression *compile;
+} OPERATORS[] = {
+    {"$literal", literal_compile},
+};
+
+bool expression_is_operator(Value spec) {
+    Field first = {};
+    return spec.type == BSON_TYPE_DOCUMENT && value_next_field(spec, &first) && first.name[0] == '$';
+}
+
+static const Expression *operator_compile(Compiler *compiler, Value spec, Error *error) {
+    Field call = {};
+    value_next_field(spec, &call);
+    Field extra = call;
+    if (value_next_field(spec, &extra)) {
+        error_set(error, ERROR_USAGE, extra.name,
+                  "the operator `%s` must be alone in its object, but `%s` follows it", call.name,
+                  extra.name);
+        return nullptr;
+    }
+    const char *known[G_N_ELEMENTS(OPERATORS) + 1] = {};
+    for (size_t row = 0; row < G_N_ELEMENTS(OPERATORS); row++) {
+        if (g_str_equal(call.name, OPERATORS[row].name)) {
+            return OPERATORS[row].compile(compiler, call.value, error);
+        }
+        known[row] = OPERATORS[row].name;
+    }
+    refuse_unknown("operator", call.name, known, call.name, error);
+    return nullptr;
+}
+
+static CompileExpression *form_of(Value spec) {
+    switch (spec.type) {
+    case BSON_TYPE_DOCUMENT:
+        return expression_is_operator(spec) ? operator_compile : object_compile;
+    case BSON_TYPE_ARRAY:
+        return array_compile;
+    case BSON_TYPE_UTF8:
+        return spec.data[4] == '$' ? field_path_compile : literal_compile;
+    default:
+        return literal_compile;
+    }
+}
+
+const Expression *expression_compile(Compiler *compiler, Value spec, Error *error) {
+    if (compiler->nesting == MAX_NESTING) {
+        error_set(error, ERROR_USAGE, spec.data, "expressions may nest at most %d levels deep", MAX_NESTING);
+        return nullptr;
+    }
+    compiler->nesting++;
+    const Expression *expression = form_of(spec)(compiler, spec, error);
+    compiler->nesting--;
+    return expression;
+}
+
+bool expression_append_field(const Expression *expression, const Scope *scope, const char *name,
+                             size_t name_length, Buffer *output, Error *error) {
+    uint32_t taken = scope->scratch->taken;
+    Value value;
+    if (!expression->evaluate(expression, scope, &value, error) ||
+        !scratch_admits(output->size + value.size, error)) {
+        return false;
+    }
+    buffer_append_field(output, name, name_length, value);
+    scratch_rewind(scope->scratch, taken);
+    return true;
+}

@@ -1,0 +1,116 @@
+#include "shared/pipeline/pipeline.h"
+
+#include "shared/pipeline/stage/stage.h"
+
+// The server's limit. It also bounds the stack, since each stage calls the next.
+constexpr uint32_t MAX_STAGES = 1000;
+
+// Follows the last stage, and hands results to the caller.
+typedef struct {
+    Stage base;
+    Emit emit;
+    void *context;
+} Outlet;
+
+struct Pipeline {
+    Compiler compiler;
+    Scratch scratch;
+    Stage *first; // nullptr if there are no stages
+    Outlet outlet;
+    Buffer *outputs;
+    uint32_t output_count;
+    IdFate id_fate;
+};
+
+// Each level takes seven bytes at least, so most values are too small to need a look inside.
+static bool nests_deeper_than(Value value, uint32_t levels) {
+    if ((value.type != BSON_TYPE_DOCUMENT && value.type != BSON_TYPE_ARRAY) || value.size < 7 * levels) {
+        return false;
+    }
+    if (levels == 0) {
+        return true;
+    }
+    FOR_EACH_FIELD (field, value) {
+        if (nests_deeper_than(field.value, levels - 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool push_out(Stage *self, Value result, Error *error) {
+    const Outlet *outlet = (const Outlet *)self;
+    if (nests_deeper_than(result, MAX_NESTING)) {
+        return FAIL(error, ERROR_ITEM, "the result nests more than %d levels deep", MAX_NESTING);
+    }
+    return outlet->emit(outlet->context, result, error);
+}
+
+static bool compile_stages(Pipeline *pipeline, Value stages, Error *error) {
+    if (!value_missing(stages) && stages.type != BSON_TYPE_ARRAY) {
+        return FAIL_AT(error, stages.data, "a pipeline must be a list of stages, not %s",
+                       value_type_name(stages));
+    }
+    uint32_t count = count_fields(stages);
+    if (count > MAX_STAGES) {
+        return FAIL_AT(error, stages.data, "a pipeline may have at most %u stages", MAX_STAGES);
+    }
+    pipeline->outputs = g_new0(Buffer, count);
+    Stage **link = &pipeline->first;
+    uint32_t rewrites_in_a_row = 0;
+    FOR_EACH_FIELD (element, stages) {
+        Stage *stage = stage_compile(&pipeline->compiler, element.value, error);
+        if (!stage) {
+            return false;
+        }
+        // Such stages take turns with two buffers, so that memory does not grow with their number.
+        rewrites_in_a_row = stage->rewrites ? rewrites_in_a_row + 1 : 0;
+        uint32_t output = rewrites_in_a_row > 2 ? pipeline->output_count - 1 - (rewrites_in_a_row % 2)
+                                                : pipeline->output_count++;
+        stage->output = &pipeline->outputs[output];
+        stage->scratch = &pipeline->scratch;
+        stage->next = &pipeline->outlet.base;
+        *link = stage;
+        link = &stage->next;
+        pipeline->id_fate = stage->id_fate == ID_KEPT ? pipeline->id_fate : stage->id_fate;
+    }
+    return true;
+}
+
+Pipeline *pipeline_new(Value stages, Error *error) {
+    g_autoptr(Pipeline) pipeline = g_new0(Pipeline, 1);
+    pipeline->outlet.base.push = push_out;
+    pipeline->id_fate = ID_KEPT;
+    return compile_stages(pipeline, stages, error) ? g_steal_pointer(&pipeline) : nullptr;
+}
+
+void pipeline_destroy(Pipeline *pipeline) {
+    if (!pipeline) {
+        return;
+    }
+    for (uint32_t index = 0; index < pipeline->output_count; index++) {
+        buffer_release(&pipeline->outputs[index]);
+    }
+    g_free(pipeline->outputs);
+    scratch_release(&pipeline->scratch);
+    compiler_release(&pipeline->compiler);
+    g_free(pipeline);
+}
+
+bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Error *error) {
+    if (!pipeline->first) {
+        return emit(context, item, error);
+    }
+    pipeline->outlet.emit = emit;
+    pipeline->outlet.context = context;
+    bool applied = pipeline->first->push(pipeline->first, item, error);
+    scratch_rewind(&pipeline->scratch, 0);
+    for (uint32_t index = 0; index < pipeline->output_count; index++) {
+        scratch_recycle(&pipeline->outputs[index]);
+    }
+    return applied;
+}
+
+IdFate pipeline_id_fate(const Pipeline *pipeline) {
+    return pipeline->id_fate;
+}

@@ -1,0 +1,30 @@
+// A stage of a pipeline. It takes an item and pushes any number of results to the next stage. Each kind is a
+// struct that starts with a Stage. To add one, write its file, declare it here, and give it a row in stage.c.
+#pragma once
+
+#include "shared/pipeline/compiler.h"
+#include "shared/pipeline/pipeline.h"
+#include "shared/pipeline/scratch.h"
+
+typedef struct Stage Stage;
+struct Stage {
+    // Set by the stage:
+    bool (*push)(Stage *self, Value item, Error *error);
+    IdFate id_fate;
+    bool rewrites; // gives one result, in `output`, and then needs neither that nor its item again
+
+    // Set by the pipeline:
+    Stage *next;
+    Buffer *output; // for the stage to build a result in
+    Scratch *scratch;
+};
+
+// `spec` is an element of the pipeline, such as `{$set: ...}`.
+Stage *stage_compile(Compiler *compiler, Value spec, Error *error);
+
+// `call` is the stage's name and what follows it.
+typedef Stage *CompileStage(Compiler *compiler, const Field *call, Error *error);
+
+CompileStage project_compile;
+CompileStage set_compile;
+CompileStage unset_compile;

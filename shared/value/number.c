@@ -1,0 +1,124 @@
+#include "shared/value/number.h"
+
+#include <math.h>
+
+#include <bid_conf.h>
+#include <bid_functions.h>
+
+typedef BID_UINT128 Decimal;
+
+static double read_double(Value number) {
+    uint64_t bits = read_uint64(number.data);
+    double real;
+    memcpy(&real, &bits, sizeof real);
+    return real;
+}
+
+// The server too compares a double with a decimal after rounding it to 34 digits.
+static Decimal decimal_of_double(double real) {
+    _IDEC_flags flags = 0;
+    return binary64_to_bid128(real, BID_ROUNDING_TO_NEAREST, &flags);
+}
+
+static Decimal to_decimal(Value number) {
+    switch (number.type) {
+    case BSON_TYPE_DECIMAL128:
+        return (Decimal){{read_uint64(number.data), read_uint64(number.data + 8)}};
+    case BSON_TYPE_DOUBLE:
+        return decimal_of_double(read_double(number));
+    default:
+        return bid128_from_int64(value_integer(number));
+    }
+}
+
+static int compare_decimals(Decimal left, Decimal right) {
+    if (bid128_isNaN(left) || bid128_isNaN(right)) {
+        return bid128_isNaN(right) - bid128_isNaN(left);
+    }
+    _IDEC_flags flags = 0;
+    return bid128_quiet_less(left, right, &flags) ? -1 : bid128_quiet_greater(left, right, &flags);
+}
+
+static int compare_doubles(double left, double right) {
+    return isunordered(left, right) ? !isnan(left) - !isnan(right) : THREE_WAY(left, right);
+}
+
+static bool within_long(double real) {
+    return real >= -0x1p63 && real < 0x1p63;
+}
+
+// Converting the long would lose its bits past the 53rd.
+static int compare_long_with_double(int64_t whole, double real) {
+    if (!within_long(real)) {
+        return real > 0 ? -1 : 1;
+    }
+    int64_t cut = (int64_t)real;
+    return whole != cut ? THREE_WAY(whole, cut) : compare_doubles((double)cut, real);
+}
+
+int number_compare(Value left, Value right) {
+    if (left.type == BSON_TYPE_DECIMAL128 || right.type == BSON_TYPE_DECIMAL128) {
+        return compare_decimals(to_decimal(left), to_decimal(right));
+    }
+    if (left.type == BSON_TYPE_DOUBLE) {
+        return right.type == BSON_TYPE_DOUBLE
+                   ? compare_doubles(read_double(left), read_double(right))
+                   : -compare_long_with_double(value_integer(right), read_double(left));
+    }
+    int64_t whole = value_integer(left);
+    if (right.type == BSON_TYPE_DOUBLE) {
+        return compare_long_with_double(whole, read_double(right));
+    }
+    int64_t other = value_integer(right);
+    return THREE_WAY(whole, other);
+}
+
+bool number_is_zero(Value number) {
+    static const uint8_t ZERO[4] = {};
+    return number_compare(number, (Value){ZERO, sizeof ZERO, BSON_TYPE_INT32}) == 0;
+}
+
+// A key is the number in the first of long, double and decimal that holds it.
+static size_t word_key(bson_type_t type, uint64_t word, uint8_t *key) {
+    uint64_t stored = GUINT64_TO_LE(word);
+    key[0] = (uint8_t)type;
+    memcpy(key + 1, &stored, sizeof stored);
+    return 1 + sizeof stored;
+}
+
+static size_t double_key(double real, uint8_t *key) {
+    if (within_long(real) && (double)(int64_t)real == real) {
+        return word_key(BSON_TYPE_INT64, (uint64_t)(int64_t)real, key);
+    }
+    uint64_t bits;
+    memcpy(&bits, &real, sizeof bits);
+    return word_key(BSON_TYPE_DOUBLE, isnan(real) ? UINT64_MAX : bits, key);
+}
+
+static size_t decimal_key(Decimal decimal, uint8_t *key) {
+    _IDEC_flags flags = 0;
+    int64_t whole = bid128_to_int64_xint(decimal, &flags);
+    if (flags == BID_EXACT_STATUS) {
+        return word_key(BSON_TYPE_INT64, (uint64_t)whole, key);
+    }
+    double nearest = bid128_to_binary64(decimal, BID_ROUNDING_TO_NEAREST, &flags);
+    if (compare_decimals(decimal, decimal_of_double(nearest)) == 0) {
+        return double_key(nearest, key);
+    }
+    // Adding the zero with the least exponent pads to 34 digits, so that 0.1 and 0.10 get the same bits.
+    Decimal padded = bid128_add(decimal, (Decimal){}, BID_ROUNDING_TO_NEAREST, &flags);
+    uint64_t high = GUINT64_TO_LE(padded.w[1]);
+    memcpy(key + word_key(BSON_TYPE_DECIMAL128, padded.w[0], key), &high, sizeof high);
+    return NUMBER_KEY_BYTES;
+}
+
+size_t number_key(Value number, uint8_t key[static NUMBER_KEY_BYTES]) {
+    switch (number.type) {
+    case BSON_TYPE_DECIMAL128:
+        return decimal_key(to_decimal(number), key);
+    case BSON_TYPE_DOUBLE:
+        return double_key(read_double(number), key);
+    default:
+        return word_key(BSON_TYPE_INT64, (uint64_t)value_integer(number), key);
+    }
+}
