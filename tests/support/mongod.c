@@ -68,6 +68,8 @@ static void set_up(int port, MongodOptions options) {
     WAIT_UNTIL(takes_writes(admin));
     if (options.password) {
         db_do(admin, "{'createUser': 'tester', 'pwd': '%s', 'roles': ['root']}", options.password);
+        // This client is now shut out, and the driver would warn that it cannot end its sessions.
+        mongoc_client_reset(client);
     }
 }
 
