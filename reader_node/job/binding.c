@@ -1,0 +1,151 @@
+#include "reader_node/job/binding.h"
+
+#include "reader_node/job/extended_json.h"
+#include "reader_node/job/scalar.h"
+
+// The definition travels to workers and is stored as text, so it stays well below a document's limit.
+constexpr size_t MAX_BOUND_BYTES = 4 << 20;
+
+typedef struct {
+    size_t offset;
+    Position position;
+} Origin;
+
+typedef struct {
+    const Bindings *bindings;
+    Context context;
+    bool as_text; // within a wrapper such as $numberDecimal
+} Setting;
+
+static bool append_value(Bound *bound, const Node *node, Setting setting, bson_type_t *type, Error *error);
+
+static void note_origin(Bound *bound, size_t offset, const Node *node) {
+    if (!bound->origins) {
+        bound->origins = g_array_new(false, false, sizeof(Origin));
+    }
+    g_array_append_vals(bound->origins, &(Origin){offset, node->position}, 1);
+}
+
+static bool append_key(Bound *bound, const Node *key, Setting setting, Error *error) {
+    if (placeholder_in(key->text->str)) {
+        return FAIL_NEAR(error, key->position, "a placeholder is data, never a key; write the key out");
+    }
+    g_autoptr(bson_t) holder = bson_new();
+    if (!placeholder_fill(key->text, setting.bindings, CONTEXT_DATA, true, holder, error)) {
+        return FAIL_LOCATED(error, key->position);
+    }
+    Value name = held_value(holder);
+    buffer_append_name(&bound->bytes, BSON_TYPE_EOD, value_text(name), name.size - 5);
+    return true;
+}
+
+static bool append_container(Bound *bound, const Node *node, Setting setting, Error *error) {
+    size_t start = buffer_open_document(&bound->bytes);
+    for (uint32_t i = 0; i < node->values->len; i++) {
+        size_t type_offset = bound->bytes.size;
+        Setting inner = setting;
+        // A null has no bytes, so its origin lies on the next field's type, and that field's on its name.
+        if (node->kind == NODE_LIST) {
+            note_origin(bound, type_offset + 1, node_value_at(node, i));
+            buffer_append_index(&bound->bytes, BSON_TYPE_EOD, i);
+        } else {
+            const Node *key = node_key_at(node, i);
+            note_origin(bound, type_offset + 1, key);
+            inner.context = context_under(setting.context, key->text->str);
+            if (!append_key(bound, key, setting, error)) {
+                return false;
+            }
+        }
+        bson_type_t type = BSON_TYPE_EOD;
+        if (!append_value(bound, node_value_at(node, i), inner, &type, error)) {
+            return false;
+        }
+        bound->bytes.data[type_offset] = (uint8_t)type;
+    }
+    buffer_close_document(&bound->bytes, start);
+    return true;
+}
+
+static bool hold_wrapped(const Node *node, const char *key, Setting setting, bson_t *holder, Error *error) {
+    g_auto(Bound) wrapper = {};
+    Setting inner = {setting.bindings, context_within_wrapper(setting.context, key),
+                     extended_json_takes_text(key)};
+    if (!append_container(&wrapper, node, inner, error)) {
+        return false;
+    }
+    return extended_json_unwrap(key, value_document(wrapper.bytes.data), setting.bindings->zone, holder,
+                                error) ||
+           FAIL_LOCATED(error, node->position);
+}
+
+static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error *error) {
+    bool held =
+        setting.as_text || setting.context == CONTEXT_NAME || placeholder_syntax_in(node->text->str)
+            ? placeholder_fill(node->text, setting.bindings, setting.context, setting.as_text, holder, error)
+            : scalar_resolve(node, holder, error);
+    return held || FAIL_LOCATED(error, node->position);
+}
+
+static bool append_value(Bound *bound, const Node *node, Setting setting, bson_type_t *type, Error *error) {
+    note_origin(bound, bound->bytes.size, node);
+    const char *wrapper_key = extended_json_key(node);
+    if (node->kind != NODE_SCALAR && !wrapper_key) {
+        *type = node->kind == NODE_LIST ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
+        return append_container(bound, node, setting, error);
+    }
+    g_autoptr(bson_t) holder = bson_new();
+    if (!(wrapper_key ? hold_wrapped(node, wrapper_key, setting, holder, error)
+                      : hold_scalar(node, setting, holder, error))) {
+        return false;
+    }
+    Value value = held_value(holder);
+    if (context_is_expression(setting.context) &&
+        (placeholder_syntax_in(node->text->str) || node_has_placeholder(node))) {
+        size_t start = buffer_open_document(&bound->bytes);
+        buffer_append_field(&bound->bytes, "$literal", strlen("$literal"), value);
+        *type = buffer_close_document(&bound->bytes, start).type;
+    } else {
+        buffer_append(&bound->bytes, value.data, value.size);
+        *type = value.type;
+    }
+    return bound->bytes.size <= MAX_BOUND_BYTES ||
+           FAIL_NEAR(error, node->position, "the step grows past 4 MiB here; use fewer or shorter values");
+}
+
+bool bind_node(const Node *node, const Bindings *bindings, Context context, Bound *bound, Error *error) {
+    bson_type_t type = BSON_TYPE_EOD;
+    if (!append_value(bound, node, (Setting){bindings, context, false}, &type, error)) {
+        return false;
+    }
+    bound->value = (Value){bound->bytes.data, (uint32_t)bound->bytes.size, type};
+    return true;
+}
+
+void bound_release(Bound *bound) {
+    buffer_release(&bound->bytes);
+    if (bound->origins) {
+        g_array_unref(bound->origins);
+    }
+    *bound = (Bound){};
+}
+
+Position bound_position(const Bound *bound, const void *at) {
+    size_t offset = (uintptr_t)at - (uintptr_t)bound->bytes.data;
+    size_t index = offset < bound->bytes.size ? bound->origins->len - 1 : 0;
+    while (g_array_index(bound->origins, Origin, index).offset > offset) {
+        index--;
+    }
+    return g_array_index(bound->origins, Origin, index).position;
+}
+
+bool node_has_placeholder(const Node *node) {
+    if (!node) {
+        return false;
+    }
+    for (size_t i = 0; i < node->values->len; i++) {
+        if (node_has_placeholder(node_value_at(node, i))) {
+            return true;
+        }
+    }
+    return placeholder_in(node->text->str);
+}

@@ -1,0 +1,83 @@
+#include "reader_node/job/context.h"
+
+#include <glib.h>
+
+// The first row that fits counts; a row without a key fits any.
+static const struct {
+    Context outer;
+    const char *key;
+    Context inner;
+} TRANSITIONS[] = {
+    {CONTEXT_STEP, "name", CONTEXT_NAME},
+    {CONTEXT_STEP, "read", CONTEXT_READ},
+    {CONTEXT_STEP, "process", CONTEXT_STAGES},
+    {CONTEXT_STEP, nullptr, CONTEXT_DATA},
+    {CONTEXT_READ, "filter", CONTEXT_QUERY},
+    {CONTEXT_READ, nullptr, CONTEXT_DATA},
+    {CONTEXT_QUERY, "$expr", CONTEXT_EXPRESSION},
+    {CONTEXT_QUERY, "$regex", CONTEXT_PATTERN},
+    {CONTEXT_QUERY, "$jsonSchema", CONTEXT_SCHEMA},
+    {CONTEXT_SCHEMA, "pattern", CONTEXT_PATTERN},
+    {CONTEXT_PATTERN, nullptr, CONTEXT_SCHEMA},
+    {CONTEXT_STAGES, "$unset", CONTEXT_FIELD_NAMES},
+    {CONTEXT_STAGES, "$match", CONTEXT_QUERY},
+    {CONTEXT_STAGES, nullptr, CONTEXT_EXPRESSION},
+    {CONTEXT_EXPRESSION, "$literal", CONTEXT_DATA},
+    {CONTEXT_EXPRESSION, "$regexMatch", CONTEXT_REGEX_ARGUMENTS},
+    {CONTEXT_EXPRESSION, "$regexFind", CONTEXT_REGEX_ARGUMENTS},
+    {CONTEXT_EXPRESSION, "$regexFindAll", CONTEXT_REGEX_ARGUMENTS},
+    {CONTEXT_REGEX_ARGUMENTS, "regex", CONTEXT_PATTERN_EXPRESSION},
+    {CONTEXT_REGEX_ARGUMENTS, nullptr, CONTEXT_EXPRESSION},
+    {CONTEXT_PATTERN_EXPRESSION, "$literal", CONTEXT_PATTERN},
+};
+
+static bool holds_code(const char *key) {
+    static const char *const KEYS[] = {"$where", "$function", "$accumulator", "$code", nullptr};
+    return g_strv_contains(KEYS, key);
+}
+
+Context context_under(Context outer, const char *key) {
+    if (holds_code(key)) {
+        return CONTEXT_CODE;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(TRANSITIONS); i++) {
+        if (TRANSITIONS[i].outer == outer && (!TRANSITIONS[i].key || g_str_equal(TRANSITIONS[i].key, key))) {
+            return TRANSITIONS[i].inner;
+        }
+    }
+    return outer;
+}
+
+Context context_within_wrapper(Context outer, const char *wrapper_key) {
+    if (context_refusal(outer)) {
+        return outer;
+    }
+    // As in a JSON schema, the key `pattern` holds one.
+    return g_str_equal(wrapper_key, "$regularExpression") ? CONTEXT_SCHEMA : CONTEXT_DATA;
+}
+
+bool context_is_expression(Context context) {
+    return context == CONTEXT_EXPRESSION || context == CONTEXT_REGEX_ARGUMENTS ||
+           context == CONTEXT_PATTERN_EXPRESSION;
+}
+
+bool context_is_pattern(Context context) {
+    return context == CONTEXT_PATTERN || context == CONTEXT_PATTERN_EXPRESSION;
+}
+
+const char *context_refusal(Context context) {
+    switch (context) {
+    case CONTEXT_STEP:
+    case CONTEXT_STAGES:
+        return "a placeholder is data, never a step or a stage; write that out, with placeholders for its "
+               "values";
+    case CONTEXT_NAME:
+        return "a name cannot hold a placeholder; the parameters tell instances apart already";
+    case CONTEXT_FIELD_NAMES:
+        return "a placeholder is data, never a field's name; write the name out";
+    case CONTEXT_CODE:
+        return "a placeholder is data, never part of code; compare with it in a query or under $expr";
+    default:
+        return nullptr;
+    }
+}

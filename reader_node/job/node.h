@@ -1,0 +1,59 @@
+// A job file as a tree that remembers where each part was written. An alias shares its anchor's node.
+#pragma once
+
+#include "shared/step/keys.h"
+
+typedef struct {
+    const char *path;
+    int line; // from 1, as is the column
+    int column;
+} Position;
+
+typedef enum {
+    NODE_SCALAR,
+    NODE_LIST,
+    NODE_MAPPING,
+} NodeKind;
+
+typedef struct {
+    NodeKind kind;
+    Position position;
+    GString *text;     // a scalar's; else empty
+    bool plain;        // an unquoted scalar, whose type follows from its text
+    GPtrArray *keys;   // a mapping's, all scalars; else empty
+    GPtrArray *values; // a list's or a mapping's; else empty
+    size_t weight;     // about the bytes that it takes with its aliases expanded
+    size_t height;     // levels of nesting, aliases included
+} Node;
+
+// The result is counted: release it with node_release.
+Node *node_new(NodeKind kind, Position position);
+Node *node_acquire(Node *node);
+void node_release(Node *node);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Node, node_release)
+
+// Acquires both. `key` is nullptr in a list.
+void node_add(Node *container, Node *key, Node *value);
+
+static inline const Node *node_key_at(const Node *mapping, size_t index) {
+    return mapping->keys->pdata[index];
+}
+
+static inline const Node *node_value_at(const Node *container, size_t index) {
+    return container->values->pdata[index];
+}
+
+// Both are nullptr if the node is no mapping or lacks the key.
+const Node *node_key(const Node *mapping, const char *key);
+const Node *node_value(const Node *mapping, const char *key);
+
+bool node_is_null(const Node *node);
+
+bool node_check_keys(const Node *mapping, const Vocabulary *keys, Error *error);
+
+// Puts FILE:LINE:COLUMN in front of the cause.
+void error_locate(Error *error, Position position);
+
+#define FAIL_LOCATED(error, position) (error_locate(error, position), false)
+#define FAIL_NEAR(error, position, ...)                                                                      \
+    (error_set(error, ERROR_USAGE, nullptr, __VA_ARGS__), FAIL_LOCATED(error, position))

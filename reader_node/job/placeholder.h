@@ -1,0 +1,20 @@
+// Fills the `${scope.name}` placeholders of one text.
+#pragma once
+
+#include "reader_node/job/context.h"
+#include "reader_node/job/node.h"
+
+typedef struct {
+    Value scopes;    // a document such as {params: {from: ...}}, in which a placeholder is a dotted path
+    GTimeZone *zone; // of dates that are typed without an offset, or spelt out
+} Bindings;
+
+// Whether the text has a placeholder, or the escape `$${`.
+bool placeholder_syntax_in(const char *text);
+
+// Whether it has a real one.
+bool placeholder_in(const char *text);
+
+// Puts the result into the holder. A text that is one placeholder keeps that value's type, unless `as_text`.
+bool placeholder_fill(const GString *text, const Bindings *bindings, Context context, bool as_text,
+                      bson_t *holder, Error *error);

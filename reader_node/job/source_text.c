@@ -1,0 +1,63 @@
+#include "reader_node/job/source_text.h"
+
+#include <errno.h>
+
+constexpr size_t MAX_FILE_BYTES = 1 << 20;
+
+static const struct {
+    const char *pattern;
+    const char *advice;
+} MISTAKES[] = {
+    {"^ *\t", "indent with spaces, not tabs"},
+    {"[:,\\[] *[^\\s\"':,\\[{]*\\$\\{",
+     "within braces or brackets, put a placeholder in quotes: \"${params.x}\""},
+    {"[\u2018\u2019\u201c\u201d\u00a0]", "retype the curly quotes or no-break spaces as plain ones"},
+    {"\"[^\"]*\\\\[^\"\\\\]", "a backslash within double quotes is an escape; use single quotes"},
+    {"^[^{\\[]*: [^{\\[\"']*: ", "put text that holds `: ` in quotes"},
+};
+
+static Position position_of(const char *path, const char *text, const char *place) {
+    Position position = {path, 1, 1};
+    for (; text < place; text = g_utf8_next_char(text)) {
+        position.line += *text == '\n';
+        position.column = *text == '\n' ? 1 : position.column + 1;
+    }
+    return position;
+}
+
+char *source_text_read(const char *path, Error *error) {
+    g_autofree char *text = g_malloc0(MAX_FILE_BYTES + 1);
+    FILE *file = fopen(path, "rbe");
+    size_t size = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
+    int cause = !file || ferror(file) ? errno : 0;
+    if (file) {
+        fclose(file);
+    }
+    const char *invalid = nullptr;
+    if (cause) {
+        error_set(error, ERROR_USAGE, nullptr, "%s: cannot read the job file: %s; check the path", path,
+                  g_strerror(cause));
+    } else if (size > MAX_FILE_BYTES) {
+        error_set(error, ERROR_USAGE, nullptr, "the file is larger than 1 MiB; check that it is a job file");
+        error_locate(error, position_of(path, text, text));
+    } else if (!g_utf8_validate_len(text, size, &invalid)) {
+        error_set(error, ERROR_USAGE, nullptr, "this is not UTF-8 text; save the file as UTF-8");
+        error_locate(error, position_of(path, text, invalid));
+    } else {
+        return g_steal_pointer(&text);
+    }
+    return nullptr;
+}
+
+const char *source_text_advice(const char *text, int line) {
+    for (int skipped = 1; skipped < line && *text; text++) {
+        skipped += *text == '\n';
+    }
+    g_autofree char *culprit = g_strndup(text, strcspn(text, "\n"));
+    for (size_t i = 0; i < G_N_ELEMENTS(MISTAKES); i++) {
+        if (g_regex_match_simple(MISTAKES[i].pattern, culprit, 0, 0)) {
+            return MISTAKES[i].advice;
+        }
+    }
+    return "check the indentation, quotes and brackets here and just above";
+}

@@ -1,0 +1,10 @@
+// The text of a job file, and advice on the mistakes that people make in typing it.
+#pragma once
+
+#include "reader_node/job/node.h"
+
+// Valid UTF-8 of a bounded size. The caller frees it.
+char *source_text_read(const char *path, Error *error);
+
+// What most likely mends a syntax error on that line.
+const char *source_text_advice(const char *text, int line);

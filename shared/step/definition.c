@@ -1,0 +1,196 @@
+#include "shared/step/definition.h"
+
+#include "shared/pipeline/pipeline.h"
+#include "shared/step/keys.h"
+#include "shared/step/namespace.h"
+
+constexpr int64_t MAX_CHUNK_SIZE = 1'000'000;
+constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
+
+static const Vocabulary STEP_KEYS = {"step key",
+                                     WORDS("name", "read", "process", "write", "chunk_size", "retry_limit"),
+                                     WORDS("partition", "skip_limit", "throttle", "task", "pause", "parallel",
+                                           "next", "start_limit", "run_on_restart", "listeners")};
+static const Vocabulary READ_KEYS = {
+    "`read` key", WORDS("collection", "connection", "filter"),
+    WORDS("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
+static const Vocabulary WRITE_KEYS = {
+    "`write` key", WORDS("collection", "connection", "mode", "key", "scope", "allow_empty"),
+    WORDS("file", "format", "fields")};
+static const Vocabulary MODES = {
+    "write mode", WORDS([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild"),
+    WORDS("update", "delete")};
+
+static const struct {
+    const char *key;
+    WriteMode mode;
+} KEYS_OF_ONE_MODE[] = {{"key", WRITE_UPSERT}, {"scope", WRITE_REBUILD}, {"allow_empty", WRITE_REBUILD}};
+
+const char *write_mode_name(WriteMode mode) {
+    return MODES.known[mode];
+}
+
+static bool read_section(Value document, const char *key, const Vocabulary *keys, Value *section,
+                         Error *error) {
+    return key_require(document, key, "{collection: bank.ledger}", error) &&
+           key_typed(document, key, BSON_TYPE_DOCUMENT, section, error) && keys_check(*section, keys, error);
+}
+
+static bool read_name(StepDefinition *step, Value document, Error *error) {
+    return key_require(document, "name", "copy", error) && key_text(document, "name", &step->name, error) &&
+           name_check(step->name, value_field(document, "name").data, error);
+}
+
+static bool read_source(StepDefinition *step, Value document, Error *error) {
+    Value read = {};
+    return read_section(document, "read", &READ_KEYS, &read, error) &&
+           namespace_read(read, &step->source, error) &&
+           key_typed(read, "filter", BSON_TYPE_DOCUMENT, &step->filter, error);
+}
+
+static bool read_mode(StepDefinition *step, Value write, Error *error) {
+    const char *name = write_mode_name(WRITE_INSERT);
+    size_t mode = 0;
+    if (!key_text(write, "mode", &name, error) ||
+        !vocabulary_find(&MODES, name, value_field(write, "mode").data, &mode, error)) {
+        return false;
+    }
+    step->mode = (WriteMode)mode;
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS_OF_ONE_MODE); i++) {
+        const char *key = KEYS_OF_ONE_MODE[i].key;
+        if (KEYS_OF_ONE_MODE[i].mode != step->mode && !value_missing(value_field(write, key))) {
+            return FAIL_AT(error, key_place(write, key),
+                           "`%s` does not go with mode %s; remove it, or set `mode: %s`", key, name,
+                           write_mode_name(KEYS_OF_ONE_MODE[i].mode));
+        }
+    }
+    return true;
+}
+
+static bool is_field_path(Value value) {
+    const char *text = value_text(value);
+    return text && g_utf8_validate_len(text, value.size - 5, nullptr) &&
+           g_regex_match_simple("^[^$.][^.]*(\\.[^$.][^.]*)*\\z", text, 0, 0);
+}
+
+static bool read_key(StepDefinition *step, Value write, Error *error) {
+    // The server's limit for a compound index.
+    constexpr size_t MAX_FIELDS = 32;
+    Value fields = {};
+    if (!key_typed(write, "key", BSON_TYPE_ARRAY, &fields, error)) {
+        return false;
+    }
+    const char *paths[MAX_FIELDS + 1] = {value_missing(fields) ? "_id" : nullptr};
+    size_t count = 0;
+    FOR_EACH_FIELD (field, fields) {
+        if (count == MAX_FIELDS) {
+            return FAIL_AT(error, field.name, "`key` has too many fields; an index has %zu at most",
+                           MAX_FIELDS);
+        }
+        if (!is_field_path(field.value)) {
+            g_autofree char *excerpt = value_excerpt(field.value);
+            return FAIL_AT(error, field.name,
+                           "%s is not a field's name; list names without `$`, as in [account, at.day]",
+                           excerpt);
+        }
+        if (g_strv_contains(paths, value_text(field.value))) {
+            return FAIL_AT(error, field.name, "`key` has `%s` twice; remove one", value_text(field.value));
+        }
+        paths[count++] = value_text(field.value);
+    }
+    step->key = g_strdupv((char **)paths);
+    return paths[0] ||
+           FAIL_AT(error, fields.data, "`key` is empty; list its fields, or leave it out for [_id]");
+}
+
+static bool read_rebuild_options(StepDefinition *step, Value write, Error *error) {
+    Value scope = value_field(write, "scope");
+    if (scope.type == BSON_TYPE_DOCUMENT) {
+        return FAIL_AT(
+            error, scope.data,
+            "a filter as `scope` is not supported by this release; `scope: all` replaces the whole target");
+    }
+    if (!value_missing(scope) && g_strcmp0(value_text(scope), "all") != 0) {
+        return FAIL_AT(error, scope.data, "unknown `scope`; `scope: all` replaces the whole target");
+    }
+    Value allow_empty = {};
+    bool read = key_typed(write, "allow_empty", BSON_TYPE_BOOL, &allow_empty, error);
+    step->allow_empty = value_integer(allow_empty) != 0;
+    return read;
+}
+
+static bool check_target(const StepDefinition *step, Value write, Error *error) {
+    const void *at = value_field(write, "collection").data;
+    g_autofree char *target = namespace_describe(&step->target);
+    if (namespace_reserved(&step->target)) {
+        return FAIL_AT(
+            error, at,
+            "%s belongs to the server; write outside `system.*` and the databases admin, config and local",
+            target);
+    }
+    return !namespace_equal(&step->source, &step->target) ||
+           FAIL_AT(error, at,
+                   "%s is the step's own source, which mode %s may not change; write to another collection",
+                   target, write_mode_name(step->mode));
+}
+
+static bool read_target(StepDefinition *step, Value document, Error *error) {
+    Value write = {};
+    return read_section(document, "write", &WRITE_KEYS, &write, error) &&
+           namespace_read(write, &step->target, error) && read_mode(step, write, error) &&
+           read_key(step, write, error) && read_rebuild_options(step, write, error) &&
+           check_target(step, write, error);
+}
+
+static bool read_process(StepDefinition *step, Value document, Error *error) {
+    if (!key_typed(document, "process", BSON_TYPE_ARRAY, &step->process, error)) {
+        return false;
+    }
+    g_autoptr(Pipeline) pipeline = pipeline_new(step->process, error);
+    if (!pipeline) {
+        return false;
+    }
+    if (step->mode == WRITE_UPSERT && pipeline_id_fate(pipeline) == ID_DROPPED &&
+        g_strv_contains((const char *const *)step->key, "_id")) {
+        return FAIL_AT(
+            error, key_place(document, "process"),
+            "`process` drops `_id`, by which the upsert finds documents; keep it, or set `write.key`");
+    }
+    return true;
+}
+
+static bool read_step(StepDefinition *step, Value document, Error *error) {
+    return keys_check(document, &STEP_KEYS, error) && read_name(step, document, error) &&
+           read_source(step, document, error) && read_target(step, document, error) &&
+           read_process(step, document, error) &&
+           key_integer(document, "chunk_size", 1, MAX_CHUNK_SIZE, &step->chunk_size, error) &&
+           key_integer(document, "retry_limit", 0, MAX_RETRY_LIMIT, &step->retry_limit, error);
+}
+
+StepDefinition *step_definition_new(Value document, Error *error) {
+    bson_t *copy = document.type == BSON_TYPE_DOCUMENT ? value_to_bson(document) : nullptr;
+    if (!copy) {
+        error_set(error, ERROR_USAGE, document.data,
+                  "a step must be a mapping; give it `name`, `read` and `write`");
+        return nullptr;
+    }
+    g_autoptr(StepDefinition) step = g_new(StepDefinition, 1);
+    *step = (StepDefinition){.document = copy, .retry_limit = -1};
+    if (read_step(step, value_of_bson(copy), error)) {
+        return g_steal_pointer(&step);
+    }
+    // The copy is about to go, so point at the same byte of the caller's document.
+    size_t offset = (uintptr_t)error->at - (uintptr_t)bson_get_data(copy);
+    error->at = document.data + (offset < document.size ? offset : 0);
+    return nullptr;
+}
+
+void step_definition_destroy(StepDefinition *step) {
+    if (step) {
+        namespace_release(&step->source);
+        namespace_release(&step->target);
+        g_strfreev(step->key);
+        bson_destroy(step->document);
+        g_free(step);
+    }
+}

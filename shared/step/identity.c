@@ -1,0 +1,63 @@
+// The identity is stored, so its JSON is laid out here: libbson's relaxed form gives an int and a long the
+// same text, and its canonical form is hard to read.
+#include "shared/step/definition.h"
+
+static void append_quoted(GString *text, const char *bytes, size_t length) {
+    g_string_append_c(text, '"');
+    for (size_t i = 0; i < length; i++) {
+        if (g_ascii_iscntrl(bytes[i])) {
+            g_string_append_printf(text, "\\u%04x", (unsigned)bytes[i]);
+            continue;
+        }
+        if (bytes[i] == '"' || bytes[i] == '\\') {
+            g_string_append_c(text, '\\');
+        }
+        g_string_append_c(text, bytes[i]);
+    }
+    g_string_append_c(text, '"');
+}
+
+static void append_json(GString *text, Value value) {
+    bool document = value.type == BSON_TYPE_DOCUMENT;
+    if (document || value.type == BSON_TYPE_ARRAY) {
+        const char *separator = "";
+        g_string_append_c(text, document ? '{' : '[');
+        FOR_EACH_FIELD (field, value) {
+            g_string_append(text, separator);
+            separator = ", ";
+            if (document) {
+                append_quoted(text, field.name, field.name_length);
+                g_string_append(text, ": ");
+            }
+            append_json(text, field.value);
+        }
+        g_string_append_c(text, document ? '}' : ']');
+    } else if (value_text(value)) {
+        append_quoted(text, value_text(value), value.size - 5);
+    } else if (value.type == BSON_TYPE_INT64) {
+        g_string_append_printf(text, "{ \"$numberLong\" : \"%" PRId64 "\" }", value_integer(value));
+    } else {
+        g_autofree char *json = value_json(value);
+        g_string_append(text, json);
+    }
+}
+
+static char *spell(Value value, const char *if_missing) {
+    if (value_missing(value)) {
+        return g_strdup(if_missing);
+    }
+    GString *text = g_string_new("");
+    append_json(text, value);
+    return g_string_free(text, false);
+}
+
+bson_t *step_definition_identity(const StepDefinition *step) {
+    g_autofree char *source = namespace_describe(&step->source);
+    g_autofree char *filter = spell(step->filter, "{}");
+    g_autofree char *pipeline = spell(step->process, "[]");
+    g_autofree char *target = namespace_describe(&step->target);
+    g_autofree char *key = g_strjoinv(", ", step->key);
+    return BCON_NEW("source", BCON_UTF8(source), "filter", BCON_UTF8(filter), "pipeline", BCON_UTF8(pipeline),
+                    "target", BCON_UTF8(target), "mode", BCON_UTF8(write_mode_name(step->mode)), "key",
+                    BCON_UTF8(key));
+}
