@@ -42,7 +42,7 @@ help:
 	@echo 'make setup    install the missing Debian packages'
 	@echo 'make demo     run a job on a generated ledger, on a private mongod'
 	@echo 'make test     run every test, plainly and under ASan and UBSan'
-	@echo 'make bench    compare with the peers'
+	@echo 'make bench    compare with the peers; tests/bench/choices.h lists its variables'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
@@ -68,7 +68,11 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) -lcmocka
 
-tools: all $(call programs_in,tests/tools)
+$(BUILD)/tests/bench/bench: $(call objects_of,$(call sources_in,tests/bench)) $(SUPPORT) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -lcmocka
+
+tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
 test-programs: tools $(call programs_in,tests/unit tests/e2e)
 
 setup:

@@ -1,0 +1,16 @@
+// What the user has asked the benchmark for, in environment variables.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    int64_t entries;        // BENCH_ENTRIES, 1000000: the ledger's size; memory is also taken at ten times it
+    int runs;               // BENCH_RUNS, 3: how many runs give each median
+    const char *rows;       // BENCH_ROWS, *: patterns for the races' names, and `memory`
+    const char *contenders; // BENCH_CONTENDERS, *: patterns for the contenders' names
+} Choices;
+
+Choices choices_from_environment(void);
+
+// Whether the name matches one of the patterns, which have commas between them: "chunkline,floor*".
+bool chosen(const char *patterns, const char *name);

@@ -1,0 +1,7 @@
+job: bench-rebuild
+steps:
+  - name: post
+    read: {collection: bench.source}
+    process:
+      - $set: {status: posted}
+    write: {collection: bench.target, mode: rebuild}

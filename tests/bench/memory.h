@@ -1,0 +1,8 @@
+// The peak resident size of each node, which must not follow the size of the source.
+#pragma once
+
+#include "tests/bench/choices.h"
+#include "tests/bench/track.h"
+
+// Appends a Markdown table to the report, unless the row `memory` or Chunkline was left out.
+void measure_memory(Track *track, const Choices *choices, GString *report);

@@ -1,0 +1,70 @@
+// Every contender's writes are acknowledged by a majority and journaled.
+#include "tests/bench/races.h"
+
+// $STAGES and $JOB are the race's.
+#define ON_SERVER(last_stage)                                                                                \
+    "run_command \"$URI\" bench \"{'aggregate': 'source', 'pipeline': [$STAGES, " last_stage "], "           \
+    "'cursor': {}, 'writeConcern': {'w': 'majority', 'j': true}}\""
+
+#define FLOOR(options) "floor \"$URI\" bench " options
+
+const Contender CHUNKLINE = {.name = "chunkline", .command = "chunkline run \"$JOB\" --again"};
+
+// Chunkline must read in `_id` order to be able to resume; a loop that cannot resume need not.
+static const Contender FLOOR_NATURAL = {.name = "floor, natural order", .command = FLOOR("")};
+static const Contender FLOOR_BY_ID = {.name = "floor, _id order", .command = FLOOR("--id-order")};
+static const Contender RECEIPTS_NATURAL = {.name = "floor in transactions, natural order",
+                                           .command = FLOOR("--transactions")};
+static const Contender RECEIPTS_BY_ID = {.name = "floor in transactions, _id order",
+                                         .command = FLOOR("--transactions --id-order")};
+
+static const Contender OUT = {.name = "$out", .command = ON_SERVER("{'\\$out': 'target'}")};
+static const Contender MERGE = {.name = "$merge", .command = ON_SERVER("{'\\$merge': 'target'}")};
+// This form never upserts, so it is the server's best for a job that only inserts.
+static const Contender MERGE_INSERTING = {
+    .name = "$merge, whenMatched: fail",
+    .command = ON_SERVER("{'\\$merge': {'into': 'target', 'whenMatched': 'fail'}}"),
+};
+
+static const Contender DUMP_RESTORE = {
+    .name = "mongodump | mongorestore",
+    .command = "mongodump \"$URI\" --db bench --collection source --archive | "
+               "mongorestore \"$URI\" --archive --nsFrom bench.source --nsTo bench.target --noIndexRestore "
+               "--writeConcern '{\"w\": \"majority\", \"j\": true}'",
+    .copies = true,
+};
+
+static const char SET_STATUS[] = "{'$set': {'status': 'posted'}}";
+
+const Race RACES[] = {
+    {
+        .name = "rebuild",
+        .job = "jobs/rebuild.yaml",
+        .stages = SET_STATUS,
+        .peers = {{&FLOOR_BY_ID, 0.9}, {&FLOOR_NATURAL, 0.9}, {&OUT, 1.4}, {&DUMP_RESTORE, 2.5}},
+    },
+    {
+        .name = "insert",
+        .job = "jobs/insert.yaml",
+        .stages = SET_STATUS,
+        .live_target = true,
+        .peers = {{&RECEIPTS_BY_ID, 0.9}, {&RECEIPTS_NATURAL, 0.9}, {&MERGE, 5}, {&MERGE_INSERTING, 0}},
+    },
+    {
+        .name = "upsert",
+        .job = "jobs/upsert.yaml",
+        .stages = SET_STATUS,
+        .live_target = true,
+        .peers = {{&MERGE, 5}},
+    },
+    {
+        .name = "small",
+        .job = "jobs/insert.yaml",
+        .stages = SET_STATUS,
+        .entries = 100,
+        .peers = {{&DUMP_RESTORE, 1.0 / 3}},
+    },
+    {},
+};
+
+const Race *const MEMORY_RACE = &RACES[0];

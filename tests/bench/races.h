@@ -1,0 +1,37 @@
+// What the benchmark measures. A race is one job, done by Chunkline and by each of its peers.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *name;
+    // For bash, in tests/bench, with the server in $URI. It turns bench.source into bench.target.
+    const char *command;
+    // Whether it can only copy, so that its output is compared with the source as it is.
+    bool copies;
+} Contender;
+
+typedef struct {
+    const Contender *contender;
+    double target; // the least that its time divided by ours should be; 0 for none
+} Entrant;
+
+constexpr size_t MAX_PEERS = 8;
+
+typedef struct {
+    const char *name;
+    const char *job;          // Chunkline's job file
+    const char *stages;       // the same work as the server's own stages, which give the expected output
+    int64_t entries;          // 0 for the size that the user chose
+    bool live_target;         // the target exists, and is empty; else it is absent
+    Entrant peers[MAX_PEERS]; // up to the first with no contender
+} Race;
+
+// Ends with a race that has no name.
+extern const Race RACES[];
+
+// The race whose job is used to measure memory.
+extern const Race *const MEMORY_RACE;
+
+extern const Contender CHUNKLINE;

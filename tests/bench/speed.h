@@ -1,0 +1,8 @@
+// Times the contenders of the chosen races.
+#pragma once
+
+#include "tests/bench/choices.h"
+#include "tests/bench/track.h"
+
+// Appends a Markdown table to the report, unless nothing was chosen.
+void measure_speed(Track *track, const Choices *choices, GString *report);

@@ -1,0 +1,30 @@
+// The server and the folder on which every contender runs, and the untimed work around a run.
+#pragma once
+
+#include "tests/bench/races.h"
+#include "tests/support/database.h"
+#include "tests/support/process.h"
+
+typedef struct {
+    char *folder;
+    mongoc_client_t *client;
+    mongoc_database_t *db;
+    mongoc_database_t *admin;
+    int64_t source_entries;
+} Track;
+
+Track track_open(void);
+void track_close(Track *track);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Track, track_close)
+
+// Leaves a source of that size, no earlier output, and a server with nothing left to flush.
+void track_prepare(Track *track, const Race *race, int64_t entries);
+
+// Starts a command for bash, with the variables that a contender's may use.
+Process *track_start(const Track *track, const Race *race, const char *command);
+
+// Waits for the process, and gives up with its log unless it succeeds.
+void track_finish(Process *process);
+
+// Gives up unless the target is what the contender should have written.
+void track_check(const Track *track, const Race *race, const Contender *contender);

@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Runs the benchmark, whose variables tests/bench/choices.h lists. Start it through with-mongod.sh.
+set -euo pipefail
+
+build=$(realpath "${1:?usage: bench.sh BUILD}")
+cd "$(dirname "$0")/../bench"
+PATH=$build/bin:$build/tests/tools:$PATH exec "$build/tests/bench/bench"
