@@ -1,11 +1,16 @@
 #include "shared/pipeline/path.h"
 
-static bool check_part(const char *part, const char *path, const void *at, Error *error) {
+bool path_starts_in_db_ref(const char *path) {
     static const char *const DB_REF_FIELDS[] = {"$ref", "$id", "$db", nullptr};
+    g_autofree char *first = g_strndup(path, strcspn(path, "."));
+    return g_strv_contains(DB_REF_FIELDS, first);
+}
+
+static bool check_part(const char *part, const char *path, const void *at, Error *error) {
     if (!*part) {
         return FAIL_AT(error, at, "the path `%s` has an empty field name", path);
     }
-    if (*part == '$' && !g_strv_contains(DB_REF_FIELDS, part)) {
+    if (*part == '$' && !path_starts_in_db_ref(part)) {
         return FAIL_AT(error, at, "the field name `%s` may not start with `$`", part);
     }
     return true;

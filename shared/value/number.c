@@ -14,21 +14,18 @@ static double read_double(Value number) {
     return real;
 }
 
-// The server too compares a double with a decimal after rounding it to 34 digits.
-static Decimal decimal_of_double(double real) {
-    _IDEC_flags flags = 0;
-    return binary64_to_bid128(real, BID_ROUNDING_TO_NEAREST, &flags);
+// Of any number but a double, which may have more digits than a decimal holds.
+static Decimal to_decimal(Value number) {
+    return number.type == BSON_TYPE_DECIMAL128
+               ? (Decimal){{read_uint64(number.data), read_uint64(number.data + 8)}}
+               : bid128_from_int64(value_integer(number));
 }
 
-static Decimal to_decimal(Value number) {
-    switch (number.type) {
-    case BSON_TYPE_DECIMAL128:
-        return (Decimal){{read_uint64(number.data), read_uint64(number.data + 8)}};
-    case BSON_TYPE_DOUBLE:
-        return decimal_of_double(read_double(number));
-    default:
-        return bid128_from_int64(value_integer(number));
-    }
+// Finds the greatest double that is not above `decimal`, and returns whether the two are equal.
+static bool floor_to_double(Decimal decimal, double *floor) {
+    _IDEC_flags flags = 0;
+    *floor = bid128_to_binary64(decimal, BID_ROUNDING_DOWN, &flags);
+    return !(flags & BID_INEXACT_EXCEPTION);
 }
 
 static int compare_decimals(Decimal left, Decimal right) {
@@ -56,19 +53,30 @@ static int compare_long_with_double(int64_t whole, double real) {
     return whole != cut ? THREE_WAY(whole, cut) : compare_doubles((double)cut, real);
 }
 
+static int compare_with_double(Value number, double real) {
+    if (number.type == BSON_TYPE_DOUBLE) {
+        return compare_doubles(read_double(number), real);
+    }
+    if (number.type != BSON_TYPE_DECIMAL128) {
+        return compare_long_with_double(value_integer(number), real);
+    }
+    double floor;
+    bool exact = floor_to_double(to_decimal(number), &floor);
+    int order = compare_doubles(floor, real);
+    return order ? order : !exact;
+}
+
 int number_compare(Value left, Value right) {
+    if (right.type == BSON_TYPE_DOUBLE) {
+        return compare_with_double(left, read_double(right));
+    }
+    if (left.type == BSON_TYPE_DOUBLE) {
+        return -compare_with_double(right, read_double(left));
+    }
     if (left.type == BSON_TYPE_DECIMAL128 || right.type == BSON_TYPE_DECIMAL128) {
         return compare_decimals(to_decimal(left), to_decimal(right));
     }
-    if (left.type == BSON_TYPE_DOUBLE) {
-        return right.type == BSON_TYPE_DOUBLE
-                   ? compare_doubles(read_double(left), read_double(right))
-                   : -compare_long_with_double(value_integer(right), read_double(left));
-    }
     int64_t whole = value_integer(left);
-    if (right.type == BSON_TYPE_DOUBLE) {
-        return compare_long_with_double(whole, read_double(right));
-    }
     int64_t other = value_integer(right);
     return THREE_WAY(whole, other);
 }
@@ -101,9 +109,9 @@ static size_t decimal_key(Decimal decimal, uint8_t *key) {
     if (flags == BID_EXACT_STATUS) {
         return word_key(BSON_TYPE_INT64, (uint64_t)whole, key);
     }
-    double nearest = bid128_to_binary64(decimal, BID_ROUNDING_TO_NEAREST, &flags);
-    if (compare_decimals(decimal, decimal_of_double(nearest)) == 0) {
-        return double_key(nearest, key);
+    double real;
+    if (floor_to_double(decimal, &real)) {
+        return double_key(real, key);
     }
     // Adding the zero with the least exponent pads to 34 digits, so that 0.1 and 0.10 get the same bits.
     Decimal padded = bid128_add(decimal, (Decimal){}, BID_ROUNDING_TO_NEAREST, &flags);

@@ -12,7 +12,8 @@ static inline bool value_is_number(Value value) {
            value.type == BSON_TYPE_DECIMAL128;
 }
 
-// Negative, zero or positive. NaN equals itself and is below every other number; -0 equals 0.
+// Negative, zero or positive, with no rounding. NaN equals itself and is below every other number; -0 equals
+// 0.
 int number_compare(Value left, Value right);
 
 bool number_is_zero(Value number);

@@ -9,9 +9,11 @@ static const struct {
     {"$literal", literal_compile},
 };
 
-bool expression_is_operator(Value spec) {
+const char *expression_operator(Value spec) {
     Field first = {};
-    return spec.type == BSON_TYPE_DOCUMENT && value_next_field(spec, &first) && first.name[0] == '$';
+    return spec.type == BSON_TYPE_DOCUMENT && value_next_field(spec, &first) && first.name[0] == '$'
+               ? first.name
+               : nullptr;
 }
 
 static const Expression *operator_compile(Compiler *compiler, Value spec, Error *error) {
@@ -38,7 +40,7 @@ static const Expression *operator_compile(Compiler *compiler, Value spec, Error 
 static CompileExpression *form_of(Value spec) {
     switch (spec.type) {
     case BSON_TYPE_DOCUMENT:
-        return expression_is_operator(spec) ? operator_compile : object_compile;
+        return expression_operator(spec) ? operator_compile : object_compile;
     case BSON_TYPE_ARRAY:
         return array_compile;
     case BSON_TYPE_UTF8:

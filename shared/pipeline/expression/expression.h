@@ -22,8 +22,8 @@ typedef const Expression *CompileExpression(Compiler *compiler, Value spec, Erro
 // Any expression.
 CompileExpression expression_compile;
 
-// Whether `spec` has the form `{$operator: ...}`.
-bool expression_is_operator(Value spec);
+// The name in a `spec` of the form `{$operator: ...}`, else nullptr.
+const char *expression_operator(Value spec);
 
 // Evaluates, and appends the result as a field. A missing one appends nothing.
 bool expression_append_field(const Expression *expression, const Scope *scope, const char *name,

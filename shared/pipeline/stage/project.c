@@ -1,4 +1,5 @@
 // `$project`. It either excludes fields, or includes and computes them; only `_id` may go against the rest.
+#include "shared/pipeline/path.h"
 #include "shared/pipeline/stage/reshape.h"
 #include "shared/value/number.h"
 
@@ -15,7 +16,9 @@ static RuleAction action_of(Value spec) {
     if (value_is_number(spec)) {
         return number_is_zero(spec) ? RULE_DROP : RULE_KEEP;
     }
-    return spec.type == BSON_TYPE_DOCUMENT && !expression_is_operator(spec) ? RULE_DESCEND : RULE_COMPUTE;
+    const char *name = expression_operator(spec);
+    return spec.type == BSON_TYPE_DOCUMENT && (!name || path_starts_in_db_ref(name)) ? RULE_DESCEND
+                                                                                     : RULE_COMPUTE;
 }
 
 static bool take_side(Sides *sides, const char *name, RuleAction action, Error *error) {

@@ -4,11 +4,14 @@
 
 // `{a: {b: 1}}` sets `a.b` and keeps the rest of `a`, but `{a: {}}` replaces it.
 static bool names_inner_fields(Value spec) {
-    return spec.type == BSON_TYPE_DOCUMENT && !value_empty(spec) && !expression_is_operator(spec);
+    return spec.type == BSON_TYPE_DOCUMENT && !value_empty(spec) && !expression_operator(spec);
 }
 
 static bool add_fields(Compiler *compiler, Rule *parent, Value spec, Error *error) {
     FOR_EACH_FIELD (field, spec) {
+        if (parent->parent && field.name[0] == '$') {
+            return FAIL_AT(error, field.name, "the operator `%s` must be alone in its object", field.name);
+        }
         if (parent->parent && !path_check_name(&field, error)) {
             return false;
         }
