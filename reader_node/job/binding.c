@@ -79,10 +79,10 @@ static bool hold_wrapped(const Node *node, const char *key, Setting setting, bso
 }
 
 static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error *error) {
-    bool held =
-        setting.as_text || setting.context == CONTEXT_NAME || placeholder_syntax_in(node->text->str)
-            ? placeholder_fill(node->text, setting.bindings, setting.context, setting.as_text, holder, error)
-            : scalar_resolve(node, holder, error);
+    bool as_text = setting.as_text || (setting.context == CONTEXT_NAME && !node_is_null(node));
+    bool held = as_text || placeholder_syntax_in(node->text->str)
+                    ? placeholder_fill(node->text, setting.bindings, setting.context, as_text, holder, error)
+                    : scalar_resolve(node, holder, error);
     return held || FAIL_LOCATED(error, node->position);
 }
 

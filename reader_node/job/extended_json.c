@@ -88,11 +88,25 @@ static bool parse_date(const char *text, GTimeZone *zone, bson_t *holder, Error 
            BSON_APPEND_DATE_TIME(holder, HELD, moment_instant(moment, zone));
 }
 
+static bool part_matches(Value content, const char *name, const char *pattern) {
+    const char *text = value_text(value_field(content, name));
+    return !text || g_regex_match_simple(pattern, text, 0, 0);
+}
+
+// libbson cuts these parts to fit, without a word.
+static bool parts_fit(Value content) {
+    return value_integer(value_field(content, "t")) <= UINT32_MAX &&
+           value_integer(value_field(content, "i")) <= UINT32_MAX &&
+           part_matches(content, "subType", "^[[:xdigit:]]{1,2}\\z") &&
+           part_matches(content, "options", "^[ilmsux]*\\z");
+}
+
 static bool unwrap_with_libbson(const Wrapper *wrapper, Value document, bson_t *holder, Error *error) {
     g_autofree char *inner = value_json(document);
     g_autofree char *json = g_strdup_printf("{\"%s\": %s}", HELD, inner);
     g_autoptr(bson_t) parsed = bson_new_from_json((const uint8_t *)json, -1, nullptr);
-    if (!parsed || value_missing(held_value(parsed)) || held_value(parsed).type == BSON_TYPE_DOCUMENT) {
+    if (!parsed || value_missing(held_value(parsed)) || held_value(parsed).type == BSON_TYPE_DOCUMENT ||
+        !parts_fit(value_field(document, wrapper->key))) {
         return refuse_shape(wrapper, error);
     }
     return bson_concat(holder, parsed);

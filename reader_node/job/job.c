@@ -4,7 +4,8 @@
 #include "reader_node/job/parameters.h"
 #include "reader_node/job/yaml.h"
 
-static const Vocabulary JOB_KEYS = {"top-level key", WORDS("job", "params", "steps"), WORDS("listeners")};
+static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps"),
+                                    WORD_LIST("listeners")};
 
 struct Job {
     char *path;
@@ -19,7 +20,7 @@ struct Job {
 
 static bool read_name(Job *job, Error *error) {
     const Node *name = node_value(job->root, "job");
-    if (!name) {
+    if (!name || node_is_null(name)) {
         return FAIL_NEAR(error, job->root->position,
                          "`job` is missing; name the job, as in `job: ledger-copy`");
     }

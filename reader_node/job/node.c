@@ -66,7 +66,7 @@ const Node *node_value(const Node *mapping, const char *key) {
 }
 
 bool node_is_null(const Node *node) {
-    return node->plain && g_strv_contains(WORDS("", "~", "null", "Null", "NULL"), node->text->str);
+    return node->plain && g_strv_contains(WORD_LIST("", "~", "null", "Null", "NULL"), node->text->str);
 }
 
 bool node_check_keys(const Node *mapping, const Vocabulary *keys, Error *error) {

@@ -6,8 +6,8 @@
 
 const Vocabulary PARAMETER_TYPES = {
     "parameter type",
-    WORDS([PARAMETER_STRING] = "string", [PARAMETER_INT] = "int", [PARAMETER_DECIMAL] = "decimal",
-          [PARAMETER_BOOL] = "bool", [PARAMETER_DATE] = "date"),
+    WORD_LIST([PARAMETER_STRING] = "string", [PARAMETER_INT] = "int", [PARAMETER_DECIMAL] = "decimal",
+              [PARAMETER_BOOL] = "bool", [PARAMETER_DATE] = "date"),
     nullptr};
 
 const char *parameter_type_example(ParameterType type) {
@@ -21,8 +21,8 @@ const char *parameter_type_example(ParameterType type) {
 
 static bool parse_bool(const char *text, bson_t *holder, Error *error) {
     g_autofree char *word = g_ascii_strdown(text, -1);
-    bool truth = g_strv_contains(WORDS("true", "yes", "on", "1"), word);
-    if (!truth && !g_strv_contains(WORDS("false", "no", "off", "0"), word)) {
+    bool truth = g_strv_contains(WORD_LIST("true", "yes", "on", "1"), word);
+    if (!truth && !g_strv_contains(WORD_LIST("false", "no", "off", "0"), word)) {
         return FAIL(error, ERROR_USAGE, "`%.80s` is not a bool; write true or false", text);
     }
     return BSON_APPEND_BOOL(holder, HELD, truth);

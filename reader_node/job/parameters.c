@@ -7,7 +7,7 @@
 constexpr size_t MAX_PARAMETERS = 256;
 constexpr char VARIABLE_PREFIX[] = "CHUNKLINE_PARAM_";
 
-static const Vocabulary DECLARATION_KEYS = {"parameter key", WORDS("type", "default", "identifying"),
+static const Vocabulary DECLARATION_KEYS = {"parameter key", WORD_LIST("type", "default", "identifying"),
                                             nullptr};
 
 // In order of precedence.

@@ -44,7 +44,7 @@ bool scalar_parse_integer(const char *text, bson_t *holder, Error *error) {
 
 // Extended JSON's names for what has no digits.
 static bool is_special(const char *text) {
-    return g_strv_contains(WORDS("Infinity", "-Infinity", "NaN"), text);
+    return g_strv_contains(WORD_LIST("Infinity", "-Infinity", "NaN"), text);
 }
 
 static bool check_number(const char *text, Error *error) {
@@ -69,7 +69,9 @@ bool scalar_parse_decimal(const char *text, bson_t *holder, Error *error) {
     if (!check_number(text, error)) {
         return false;
     }
-    if (!bson_decimal128_from_string(text, &number)) {
+    // libbson lets an exponent wrap around at 32 bits.
+    if (g_regex_match_simple("[eE][-+]?0*[1-9][0-9]{5}", text, 0, 0) ||
+        !bson_decimal128_from_string(text, &number)) {
         return FAIL(error, ERROR_USAGE,
                     "%.80s does not fit in a decimal; it holds 34 digits, with exponents to 6144", text);
     }
@@ -88,7 +90,7 @@ bool scalar_resolve(const Node *scalar, bson_t *holder, Error *error) {
     if (node_is_null(scalar)) {
         return BSON_APPEND_NULL(holder, HELD);
     }
-    if (g_strv_contains(WORDS("true", "True", "TRUE", "false", "False", "FALSE"), text)) {
+    if (g_strv_contains(WORD_LIST("true", "True", "TRUE", "false", "False", "FALSE"), text)) {
         return BSON_APPEND_BOOL(holder, HELD, g_ascii_tolower(*text) == 't');
     }
     if (consists_of(skip_sign(text), DIGITS)) {
@@ -100,10 +102,10 @@ bool scalar_resolve(const Node *scalar, bson_t *holder, Error *error) {
     if (g_str_has_prefix(text, "0x") && consists_of(text + 2, "0123456789abcdefABCDEF")) {
         return hold_integer(text, text + 2, 16, holder, error);
     }
-    if (g_strv_contains(WORDS(".inf", ".Inf", ".INF"), skip_sign(text))) {
+    if (g_strv_contains(WORD_LIST(".inf", ".Inf", ".INF"), skip_sign(text))) {
         return scalar_parse_double(*text == '-' ? "-Infinity" : "Infinity", holder, error);
     }
-    if (g_strv_contains(WORDS(".nan", ".NaN", ".NAN"), text)) {
+    if (g_strv_contains(WORD_LIST(".nan", ".NaN", ".NAN"), text)) {
         return scalar_parse_double("NaN", holder, error);
     }
     return is_numeral(text) ? scalar_parse_double(text, holder, error) : hold_text(scalar, holder);

@@ -4,14 +4,19 @@
 
 constexpr size_t MAX_FILE_BYTES = 1 << 20;
 
+static const char USE_HASH[] = "start a comment with `#`";
+static const char RETYPE[] = "retype the curly quotes or no-break spaces as plain ones";
+
 static const struct {
     const char *pattern;
     const char *advice;
 } MISTAKES[] = {
+    {"^ *```", "remove the lines of backticks around the job"},
+    {"^\\s*/[/*]", USE_HASH},
     {"^ *\t", "indent with spaces, not tabs"},
     {"[:,\\[] *[^\\s\"':,\\[{]*\\$\\{",
      "within braces or brackets, put a placeholder in quotes: \"${params.x}\""},
-    {"[\u2018\u2019\u201c\u201d\u00a0]", "retype the curly quotes or no-break spaces as plain ones"},
+    {"[\u2018\u2019\u201c\u201d\u00a0]", RETYPE},
     {"\"[^\"]*\\\\[^\"\\\\]", "a backslash within double quotes is an escape; use single quotes"},
     {"^[^{\\[]*: [^{\\[\"']*: ", "put text that holds `: ` in quotes"},
 };
@@ -47,6 +52,14 @@ char *source_text_read(const char *path, Error *error) {
         return g_steal_pointer(&text);
     }
     return nullptr;
+}
+
+const char *source_text_slip(const char *unquoted) {
+    if (g_str_has_prefix(unquoted, "// ") || g_str_has_prefix(unquoted, "/* ")) {
+        return USE_HASH;
+    }
+    gunichar first = g_utf8_get_char(unquoted);
+    return first == U'\u2018' || first == U'\u201c' || first == U'\u00a0' ? RETYPE : nullptr;
 }
 
 const char *source_text_advice(const char *text, int line) {

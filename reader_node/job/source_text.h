@@ -6,5 +6,8 @@
 // Valid UTF-8 of a bounded size. The caller frees it.
 char *source_text_read(const char *path, Error *error);
 
+// Advice if an unquoted text is valid YAML, but surely a slip; else nullptr.
+const char *source_text_slip(const char *unquoted);
+
 // What most likely mends a syntax error on that line.
 const char *source_text_advice(const char *text, int line);

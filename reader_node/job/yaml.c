@@ -78,7 +78,9 @@ static bool read_scalar(const Reader *reader, Node *node, Error *error) {
     g_string_append_len(node->text, text, (gssize)length);
     node->weight += length;
     node->plain = !reader->event->scalar.tag && fy_token_scalar_style(token) == FYSS_PLAIN;
-    return true;
+    const char *advice = node->plain ? source_text_slip(node->text->str) : nullptr;
+    return !advice ||
+           FAIL_NEAR(error, node->position, "this would be read as text; %s, or put it in quotes", advice);
 }
 
 static bool read_list(Reader *reader, Node *list, Error *error) {

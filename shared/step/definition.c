@@ -7,19 +7,20 @@
 constexpr int64_t MAX_CHUNK_SIZE = 1'000'000;
 constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
 
-static const Vocabulary STEP_KEYS = {"step key",
-                                     WORDS("name", "read", "process", "write", "chunk_size", "retry_limit"),
-                                     WORDS("partition", "skip_limit", "throttle", "task", "pause", "parallel",
-                                           "next", "start_limit", "run_on_restart", "listeners")};
+static const Vocabulary STEP_KEYS = {
+    "step key", WORD_LIST("name", "read", "process", "write", "chunk_size", "retry_limit"),
+    WORD_LIST("partition", "skip_limit", "throttle", "task", "pause", "parallel", "next", "start_limit",
+              "run_on_restart", "listeners")};
 static const Vocabulary READ_KEYS = {
-    "`read` key", WORDS("collection", "connection", "filter"),
-    WORDS("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
+    "`read` key", WORD_LIST("collection", "connection", "filter"),
+    WORD_LIST("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
 static const Vocabulary WRITE_KEYS = {
-    "`write` key", WORDS("collection", "connection", "mode", "key", "scope", "allow_empty"),
-    WORDS("file", "format", "fields")};
+    "`write` key", WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty"),
+    WORD_LIST("file", "format", "fields")};
 static const Vocabulary MODES = {
-    "write mode", WORDS([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild"),
-    WORDS("update", "delete")};
+    "write mode",
+    WORD_LIST([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild"),
+    WORD_LIST("update", "delete")};
 
 static const struct {
     const char *key;

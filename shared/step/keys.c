@@ -1,6 +1,7 @@
 #include "shared/step/keys.h"
 
 #include "shared/base/spelling.h"
+#include "shared/value/order.h"
 
 constexpr long MAX_NAME_CHARACTERS = 100;
 
@@ -95,7 +96,9 @@ bool key_integer(Value mapping, const char *key, int64_t least, int64_t most, in
     if (value_missing(value)) {
         return true;
     }
-    bool whole = value.type == BSON_TYPE_INT32 || value.type == BSON_TYPE_INT64;
+    uint64_t cut = GUINT64_TO_LE((uint64_t)value_integer(value));
+    // 500.0 counts too, as some programs write every number so.
+    bool whole = value_compare(value, (Value){(const uint8_t *)&cut, sizeof cut, BSON_TYPE_INT64}) == 0;
     if (!whole || value_integer(value) < least || value_integer(value) > most) {
         g_autofree char *excerpt = value_excerpt(value);
         return FAIL_AT(error, value.data,

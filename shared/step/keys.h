@@ -11,7 +11,7 @@ typedef struct {
     const char *const *planned; // named by the interface, but not built yet; may be nullptr
 } Vocabulary;
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, nullptr})
+#define WORD_LIST(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 // Finds the word among the known ones. `index` may be nullptr.
 bool vocabulary_find(const Vocabulary *vocabulary, const char *word, const void *at, size_t *index,

@@ -73,7 +73,7 @@ bool namespace_equal(const Namespace *left, const Namespace *right) {
 
 bool namespace_reserved(const Namespace *name) {
     g_autofree char *database = g_ascii_strdown(name->database, -1);
-    return g_strv_contains(WORDS("admin", "config", "local"), database) ||
+    return g_strv_contains(WORD_LIST("admin", "config", "local"), database) ||
            g_str_has_prefix(name->collection, "system.");
 }
 

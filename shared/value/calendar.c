@@ -100,7 +100,8 @@ char *instant_spell(int64_t milliseconds, GTimeZone *zone) {
         // GLib's calendar has the years 1 to 9999 only.
         return g_strdup_printf("%" PRId64, milliseconds);
     }
-    g_autofree char *day = g_date_time_format(local, "%04Y-%m-%d");
+    g_autofree char *day = g_strdup_printf("%04d-%02d-%02d", g_date_time_get_year(local),
+                                           g_date_time_get_month(local), g_date_time_get_day_of_month(local));
     g_autofree char *time = g_date_time_format(local, "%T");
     if (fraction == 0 && g_str_equal(time, "00:00:00")) {
         return g_steal_pointer(&day);
