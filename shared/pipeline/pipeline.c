@@ -78,10 +78,14 @@ static bool compile_stages(Pipeline *pipeline, Value stages, Error *error) {
 }
 
 Pipeline *pipeline_new(Value stages, Error *error) {
-    g_autoptr(Pipeline) pipeline = g_new0(Pipeline, 1);
+    Pipeline *pipeline = g_new0(Pipeline, 1);
     pipeline->outlet.base.push = push_out;
     pipeline->id_fate = ID_KEPT;
-    return compile_stages(pipeline, stages, error) ? g_steal_pointer(&pipeline) : nullptr;
+    if (!compile_stages(pipeline, stages, error)) {
+        pipeline_destroy(pipeline);
+        return nullptr;
+    }
+    return pipeline;
 }
 
 void pipeline_destroy(Pipeline *pipeline) {
