@@ -66,14 +66,15 @@ static bool append_container(Bound *bound, const Node *node, Setting setting, Er
     return true;
 }
 
-static bool hold_wrapped(const Node *node, const char *key, Setting setting, bson_t *holder, Error *error) {
-    g_auto(Bound) wrapper = {};
-    Setting inner = {setting.bindings, context_within_wrapper(setting.context, key),
-                     extended_json_takes_text(key)};
-    if (!append_container(&wrapper, node, inner, error)) {
+static bool hold_wrapped(const Node *node, const Wrapper *wrapper, Setting setting, bson_t *holder,
+                         Error *error) {
+    g_auto(Bound) content = {};
+    Setting inner = {setting.bindings, context_within_wrapper(setting.context, wrapper->key),
+                     wrapper->takes_text};
+    if (!append_container(&content, node, inner, error)) {
         return false;
     }
-    return extended_json_unwrap(key, value_document(wrapper.bytes.data), setting.bindings->zone, holder,
+    return extended_json_unwrap(wrapper, value_document(content.bytes.data), setting.bindings->zone, holder,
                                 error) ||
            FAIL_LOCATED(error, node->position);
 }
@@ -88,14 +89,14 @@ static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error
 
 static bool append_value(Bound *bound, const Node *node, Setting setting, bson_type_t *type, Error *error) {
     note_origin(bound, bound->bytes.size, node);
-    const char *wrapper_key = extended_json_key(node);
-    if (node->kind != NODE_SCALAR && !wrapper_key) {
+    const Wrapper *wrapper = extended_json_wrapper(node);
+    if (node->kind != NODE_SCALAR && !wrapper) {
         *type = node->kind == NODE_LIST ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
         return append_container(bound, node, setting, error);
     }
     g_autoptr(bson_t) holder = bson_new();
-    if (!(wrapper_key ? hold_wrapped(node, wrapper_key, setting, holder, error)
-                      : hold_scalar(node, setting, holder, error))) {
+    if (!(wrapper ? hold_wrapped(node, wrapper, setting, holder, error)
+                  : hold_scalar(node, setting, holder, error))) {
         return false;
     }
     Value value = held_value(holder);

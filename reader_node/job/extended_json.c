@@ -3,13 +3,6 @@
 #include "reader_node/job/scalar.h"
 #include "shared/value/calendar.h"
 
-typedef struct {
-    const char *key;
-    const char *example;
-    bool (*parse)(const char *text, bson_t *holder, Error *error); // nullptr leaves it to libbson
-    bool takes_text;
-} Wrapper;
-
 static bool parse_int(const char *text, bson_t *holder, Error *error) {
     return scalar_parse_integer(text, holder, error) &&
            (held_value(holder).type == BSON_TYPE_INT32 ||
@@ -59,19 +52,12 @@ static const Wrapper *find_wrapper(const char *key) {
     return nullptr;
 }
 
-const char *extended_json_key(const Node *node) {
-    for (size_t i = 0; i < node->keys->len; i++) {
-        const Wrapper *wrapper = find_wrapper(node_key_at(node, i)->text->str);
-        if (wrapper) {
-            return wrapper->key;
-        }
+const Wrapper *extended_json_wrapper(const Node *node) {
+    const Wrapper *wrapper = nullptr;
+    for (size_t i = 0; !wrapper && i < node->keys->len; i++) {
+        wrapper = find_wrapper(node_key_at(node, i)->text->str);
     }
-    return nullptr;
-}
-
-bool extended_json_takes_text(const char *key) {
-    const Wrapper *wrapper = find_wrapper(key);
-    return wrapper && wrapper->takes_text;
+    return wrapper;
 }
 
 static bool refuse_shape(const Wrapper *wrapper, Error *error) {
@@ -112,24 +98,25 @@ static bool unwrap_with_libbson(const Wrapper *wrapper, Value document, bson_t *
     return bson_concat(holder, parsed);
 }
 
-bool extended_json_unwrap(const char *key, Value wrapper, GTimeZone *zone, bson_t *holder, Error *error) {
-    const Wrapper *kind = find_wrapper(key);
-    FOR_EACH_FIELD (field, wrapper) {
+bool extended_json_unwrap(const Wrapper *wrapper, Value document, GTimeZone *zone, bson_t *holder,
+                          Error *error) {
+    const char *key = wrapper->key;
+    FOR_EACH_FIELD (field, document) {
         if (!g_str_equal(field.name, key)) {
             return FAIL(error, ERROR_USAGE, "`%.100s` cannot stand beside %s; write it as in {%s: %s}",
-                        field.name, key, key, kind->example);
+                        field.name, key, key, wrapper->example);
         }
     }
-    Value content = value_field(wrapper, key);
+    Value content = value_field(document, key);
     const char *text = value_text(content);
-    if (kind->parse) {
-        return text ? kind->parse(text, holder, error) : refuse_shape(kind, error);
+    if (wrapper->parse) {
+        return text ? wrapper->parse(text, holder, error) : refuse_shape(wrapper, error);
     }
     if (!g_str_equal(key, "$date")) {
-        return unwrap_with_libbson(kind, wrapper, holder, error);
+        return unwrap_with_libbson(wrapper, document, holder, error);
     }
     if (content.type == BSON_TYPE_INT64) {
         return BSON_APPEND_DATE_TIME(holder, HELD, value_integer(content));
     }
-    return text ? parse_date(text, zone, holder, error) : refuse_shape(kind, error);
+    return text ? parse_date(text, zone, holder, error) : refuse_shape(wrapper, error);
 }

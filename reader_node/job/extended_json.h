@@ -4,11 +4,16 @@
 
 #include "reader_node/job/node.h"
 
-// The key that makes the node a wrapper, or nullptr.
-const char *extended_json_key(const Node *node);
+typedef struct {
+    const char *key;
+    const char *example;
+    bool (*parse)(const char *text, bson_t *holder, Error *error); // if the content is one text alone
+    bool takes_text; // its scalars are text however they were written, so 1.10 keeps its digits
+} Wrapper;
 
-// Whether the scalars under that key are text, however they were written: so 1.10 keeps its digits.
-bool extended_json_takes_text(const char *key);
+// nullptr if the node is none.
+const Wrapper *extended_json_wrapper(const Node *node);
 
-// Puts the value that `wrapper` stands for into the holder.
-bool extended_json_unwrap(const char *key, Value wrapper, GTimeZone *zone, bson_t *holder, Error *error);
+// Puts the value that the document stands for into the holder.
+bool extended_json_unwrap(const Wrapper *wrapper, Value document, GTimeZone *zone, bson_t *holder,
+                          Error *error);

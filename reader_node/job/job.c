@@ -27,7 +27,8 @@ static bool read_name(Job *job, Error *error) {
     if (placeholder_in(name->text->str)) {
         return FAIL_NEAR(error, name->position, "%s", context_refusal(CONTEXT_NAME));
     }
-    job->name = name->text->str;
+    // A name that a NUL would cut short counts as none.
+    job->name = strlen(name->text->str) == name->text->len ? name->text->str : "";
     return name_check(job->name, nullptr, error) || FAIL_LOCATED(error, name->position);
 }
 
@@ -64,21 +65,26 @@ static bool check_steps(const Job *job, Error *error) {
     return true;
 }
 
-Job *job_load(const char *path, const char *const *assignments, const char *const *environment,
-              Error *error) {
-    g_autoptr(Job) job = g_new(Job, 1);
-    *job = (Job){.path = g_strdup(path), .zone = g_time_zone_new_utc()};
+static bool read_job(Job *job, const char *const *assignments, const char *const *environment, Error *error) {
     job->root = yaml_read(job->path, error);
     if (!job->root || !read_outline(job, error)) {
-        return nullptr;
+        return false;
     }
     job->parameters = parameters_new(job->root, assignments, environment, error);
-    if (!job->parameters || !check_steps(job, error)) {
+    return job->parameters && check_steps(job, error);
+}
+
+Job *job_load(const char *path, const char *const *assignments, const char *const *environment,
+              Error *error) {
+    Job *job = g_new(Job, 1);
+    *job = (Job){.path = g_strdup(path), .zone = g_time_zone_new_utc()};
+    if (!read_job(job, assignments, environment, error)) {
+        job_destroy(job);
         return nullptr;
     }
     job->values = parameters_values(job->parameters, job->zone);
     job->identity = parameters_identity(job->parameters, job->zone);
-    return g_steal_pointer(&job);
+    return job;
 }
 
 void job_destroy(Job *job) {

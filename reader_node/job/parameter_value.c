@@ -90,7 +90,7 @@ bool parameter_value_read_default(ParameterValue *value, const Node *node, Error
         return FAIL_NEAR(error, node->position,
                          "a default cannot hold a placeholder; write `$${` for a literal `${`");
     }
-    if (extended_json_key(node)) {
+    if (extended_json_wrapper(node)) {
         return read_wrapped_default(value, node, error);
     }
     if (node->kind != NODE_SCALAR || node_is_null(node) || strlen(node->text->str) != node->text->len) {

@@ -183,23 +183,28 @@ static int compare_names(const void *left, const void *right) {
     return strcmp(((const Parameter *)left)->name, ((const Parameter *)right)->name);
 }
 
+static bool settle_all(Parameters *parameters, Error *error) {
+    for (size_t i = 0; i < parameters->count; i++) {
+        if (!settle(&parameters->entries[i], error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 Parameters *parameters_new(const Node *job, const char *const *assignments, const char *const *environment,
                            Error *error) {
-    g_autoptr(Parameters) parameters = g_new0(Parameters, 1);
+    Parameters *parameters = g_new0(Parameters, 1);
     const Node *key = node_key(job, "params");
     parameters->position = (key ? key : job)->position;
     if (!declare_all(parameters, node_value(job, "params"), error) ||
         !take_all(parameters, assignments, FROM_COMMAND_LINE, error) ||
-        !take_all(parameters, environment, FROM_ENVIRONMENT, error)) {
+        !take_all(parameters, environment, FROM_ENVIRONMENT, error) || !settle_all(parameters, error)) {
+        parameters_destroy(parameters);
         return nullptr;
     }
-    for (size_t i = 0; i < parameters->count; i++) {
-        if (!settle(&parameters->entries[i], error)) {
-            return nullptr;
-        }
-    }
     qsort(parameters->entries, parameters->count, sizeof(Parameter), compare_names);
-    return g_steal_pointer(&parameters);
+    return parameters;
 }
 
 void parameters_destroy(Parameters *parameters) {

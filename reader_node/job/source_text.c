@@ -30,28 +30,35 @@ static Position position_of(const char *path, const char *text, const char *plac
     return position;
 }
 
-char *source_text_read(const char *path, Error *error) {
-    g_autofree char *text = g_malloc0(MAX_FILE_BYTES + 1);
+// `text` has room for one byte past the limit.
+static bool read_into(char *text, const char *path, Error *error) {
     FILE *file = fopen(path, "rbe");
     size_t size = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
     int cause = !file || ferror(file) ? errno : 0;
     if (file) {
         fclose(file);
     }
-    const char *invalid = nullptr;
     if (cause) {
-        error_set(error, ERROR_USAGE, nullptr, "%s: cannot read the job file: %s; check the path", path,
-                  g_strerror(cause));
-    } else if (size > MAX_FILE_BYTES) {
-        error_set(error, ERROR_USAGE, nullptr, "the file is larger than 1 MiB; check that it is a job file");
-        error_locate(error, position_of(path, text, text));
-    } else if (!g_utf8_validate_len(text, size, &invalid)) {
-        error_set(error, ERROR_USAGE, nullptr, "this is not UTF-8 text; save the file as UTF-8");
-        error_locate(error, position_of(path, text, invalid));
-    } else {
-        return g_steal_pointer(&text);
+        return FAIL(error, ERROR_USAGE, "%s: cannot read the job file: %s; check the path", path,
+                    g_strerror(cause));
     }
-    return nullptr;
+    if (size > MAX_FILE_BYTES) {
+        return FAIL_NEAR(error, position_of(path, text, text),
+                         "the file is larger than 1 MiB; check that it is a job file");
+    }
+    const char *invalid = nullptr;
+    return g_utf8_validate_len(text, size, &invalid) ||
+           FAIL_NEAR(error, position_of(path, text, invalid),
+                     "this is not UTF-8 text; save the file as UTF-8");
+}
+
+char *source_text_read(const char *path, Error *error) {
+    char *text = g_malloc0(MAX_FILE_BYTES + 1);
+    if (!read_into(text, path, error)) {
+        g_free(text);
+        return nullptr;
+    }
+    return text;
 }
 
 const char *source_text_slip(const char *unquoted) {

@@ -175,14 +175,15 @@ StepDefinition *step_definition_new(Value document, Error *error) {
                   "a step must be a mapping; give it `name`, `read` and `write`");
         return nullptr;
     }
-    g_autoptr(StepDefinition) step = g_new(StepDefinition, 1);
+    StepDefinition *step = g_new(StepDefinition, 1);
     *step = (StepDefinition){.document = copy, .retry_limit = -1};
     if (read_step(step, value_of_bson(copy), error)) {
-        return g_steal_pointer(&step);
+        return step;
     }
     // The copy is about to go, so point at the same byte of the caller's document.
     size_t offset = (uintptr_t)error->at - (uintptr_t)bson_get_data(copy);
     error->at = document.data + (offset < document.size ? offset : 0);
+    step_definition_destroy(step);
     return nullptr;
 }
 

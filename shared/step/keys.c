@@ -63,8 +63,8 @@ static const char *describe_type(bson_type_t type) {
 bool key_typed(Value mapping, const char *key, bson_type_t type, Value *value, Error *error) {
     Value found = value_field(mapping, key);
     if (found.type == BSON_TYPE_NULL) {
-        return FAIL_AT(error, key_place(mapping, key), "`%s` has no value; give it one, or leave the key out",
-                       key);
+        return FAIL_AT(error, key_place(mapping, key),
+                       "`%s` has no value; give it one, or drop the key if optional", key);
     }
     if (found.type == type) {
         *value = found;
