@@ -1,0 +1,23 @@
+#include "broker/server.h"
+#include "shared/node/startup.h"
+#include "shared/node/stop.h"
+
+int main(int argc, char **argv) {
+    startup_answer_options(NODE_BROKER, "Hands each chunk to one worker at a time. Runs until stopped.", argc,
+                           argv);
+    stop_on_signals();
+    Settings settings;
+    Error error = {};
+    g_autoptr(Listener) listener =
+        startup(NODE_BROKER, &settings, &error) ? listener_new(&settings, &error) : nullptr;
+    if (!listener) {
+        return startup_failed(&error);
+    }
+    LOG_EVENT("broker.started", nullptr,
+              BCON_NEW("pid", BCON_INT32(getpid()), "endpoint", BCON_UTF8(listener->endpoint)),
+              "version %s, listening at %s%s", CHUNKLINE_VERSION, listener->endpoint,
+              listener->gate ? ", encrypted" : "");
+    server_run(listener, &settings);
+    LOG_EVENT("broker.stopped", nullptr, nullptr, "stopped");
+    return EXIT_COMPLETED;
+}

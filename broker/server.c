@@ -1,0 +1,101 @@
+#include "broker/server.h"
+
+#include "broker/dispatch.h"
+#include "shared/base/clock.h"
+#include "shared/node/stop.h"
+
+// A refused peer tries again several times a second.
+constexpr int64_t REFUSAL_LOG_INTERVAL_MS = 10'000;
+
+typedef struct {
+    const Listener *listener;
+    Dispatch *dispatch;
+    Message received;
+    GArray *gone; // PeerIds that a send did not find
+    // Leases run on a clock that ticks with the heartbeats, so a broker that was frozen blames nobody.
+    int64_t lease_clock;
+    int64_t quiet_until;
+} Server;
+
+static void send_to_peer(void *context, PeerId to, const Header *header) {
+    Server *server = context;
+    bool forwarded = header->type == MESSAGE_WORK || header->type == MESSAGE_RESULT;
+    Message message = forwarded ? server->received : (Message){};
+    message.header = *header;
+    if (to != NO_PEER && socket_send(server->listener->socket, to, &message) == SEND_PEER_GONE) {
+        g_array_append_val(server->gone, to);
+    }
+}
+
+static void log_peer([[maybe_unused]] void *context, PeerChange change, bool is_worker, const char *name) {
+    static const char *const EVENTS[] = {
+        [PEER_JOINED] = "joined", [PEER_LEFT] = "left", [PEER_LOST] = "lost"};
+    g_autofree char *event = g_strconcat(is_worker ? "worker." : "reader.", EVENTS[change], nullptr);
+    g_autofree char *peer = g_utf8_make_valid(name, -1);
+    log_event(change == PEER_LOST ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, event, nullptr,
+              BCON_NEW("peer", BCON_UTF8(peer)), "%s %s", peer,
+              change == PEER_LOST ? "hung up or went silent" : EVENTS[change]);
+}
+
+static void log_refusal(Server *server, const char *reason) {
+    if (server->lease_clock >= server->quiet_until) {
+        server->quiet_until = server->lease_clock + REFUSAL_LOG_INTERVAL_MS;
+        LOG_WARNING_EVENT("peer.refused", nullptr, nullptr, "refused a peer: %s", reason);
+    }
+}
+
+static void serve(Server *server, PeerId from) {
+    const Header *header = &server->received.header;
+    if (from == NO_PEER || header->type == MESSAGE_UNREADABLE) {
+        log_refusal(server, "its message is not in Chunkline's protocol");
+    } else if (header->type == MESSAGE_OTHER_VERSION) {
+        g_autofree char *reason =
+            g_strdup_printf("it speaks protocol version %" PRIu64 " and this broker version %" PRIu64,
+                            header->version, PROTOCOL_VERSION);
+        log_refusal(server, reason);
+        send_to_peer(server, from, &(Header){.type = MESSAGE_BROKER_ALIVE});
+    } else {
+        dispatch_receive(server->dispatch, from, header, server->lease_clock);
+    }
+    message_release(&server->received);
+}
+
+static void tick(Server *server) {
+    server->lease_clock += HEARTBEAT_MS;
+    dispatch_tick(server->dispatch, server->lease_clock);
+    while (socket_next_event(server->listener->refusals)) {
+        log_refusal(server, "it does not have this broker's CHUNKLINE_SECRET, or is not a Chunkline node");
+    }
+}
+
+// Only once its last messages are read, as one of them may be a result or a goodbye.
+static void drop_gone_peers(Server *server) {
+    for (guint index = 0; index < server->gone->len; index++) {
+        dispatch_disconnected(server->dispatch, g_array_index(server->gone, PeerId, index),
+                              server->lease_clock);
+    }
+    g_array_set_size(server->gone, 0);
+}
+
+void server_run(const Listener *listener, const Settings *settings) {
+    g_autoptr(GArray) gone = g_array_new(false, false, sizeof(PeerId));
+    Server server = {.listener = listener, .gone = gone};
+    g_autoptr(Dispatch) dispatch =
+        dispatch_new((DispatchOutput){send_to_peer, log_peer, &server}, settings->lease_ms);
+    server.dispatch = dispatch;
+    int64_t tick_due = clock_ms() + HEARTBEAT_MS;
+    while (!stop_requested()) {
+        int64_t now = clock_ms();
+        PeerId from = NO_PEER;
+        if (now >= tick_due) {
+            tick_due = now + HEARTBEAT_MS;
+            tick(&server);
+        } else if (socket_receive(listener->socket, &from, &server.received)) {
+            serve(&server, from);
+        } else {
+            drop_gone_peers(&server);
+            zmq_poll(&(zmq_pollitem_t){.socket = zsock_resolve(listener->socket), .events = ZMQ_POLLIN}, 1,
+                     tick_due - now);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+#include "shared/mongo/failure.h"
+
+#include <mongoc/mongoc.h>
+
+static ErrorKind kind_of_code(int64_t code) {
+    switch (code) {
+    case 24:    // LockTimeout
+    case 50:    // MaxTimeMSExpired: we set it only on writes that may wait for a transaction
+    case 112:   // WriteConflict
+    case 251:   // NoSuchTransaction
+    case 11601: // Interrupted, as by killSessions
+        return ERROR_CONFLICT;
+    case 6:     // HostUnreachable
+    case 7:     // HostNotFound
+    case 43:    // CursorNotFound
+    case 64:    // WriteConcernFailed
+    case 89:    // NetworkTimeout
+    case 91:    // ShutdownInProgress
+    case 133:   // FailedToSatisfyReadPreference
+    case 134:   // ReadConcernMajorityNotAvailableYet
+    case 136:   // CappedPositionLost
+    case 175:   // QueryPlanKilled
+    case 189:   // PrimarySteppedDown
+    case 237:   // CursorKilled
+    case 262:   // ExceededTimeLimit
+    case 365:   // TemporarilyUnavailable
+    case 9001:  // SocketException
+    case 10107: // NotWritablePrimary
+    case 11600: // InterruptedAtShutdown
+    case 11602: // InterruptedDueToReplStateChange
+    case 13435: // NotPrimaryNoSecondaryOk
+    case 13436: // NotPrimaryOrSecondary
+        return ERROR_TRANSIENT;
+    default:
+        return ERROR_PERMANENT;
+    }
+}
+
+static void set_from_code(Error *error, int64_t code, const char *message) {
+    if (code == SERVER_COLLECTION_UUID_MISMATCH) {
+        message = "the collection was dropped or replaced while the job ran, or the connection leads to "
+                  "another cluster";
+    }
+    error_set(error, kind_of_code(code), nullptr, "%s", message ? message : "the server gave no reason");
+    error->server_code = (int)code;
+}
+
+void failure_of_server(Error *error, Value details) {
+    set_from_code(error, value_integer(value_field(details, "code")),
+                  value_text(value_field(details, "errmsg")));
+}
+
+void failure_of_driver(Error *error, const bson_error_t *cause, const bson_t *reply) {
+    bool unreachable = cause->domain == MONGOC_ERROR_SERVER_SELECTION;
+    if (cause->domain == MONGOC_ERROR_SERVER || cause->domain == MONGOC_ERROR_WRITE_CONCERN) {
+        set_from_code(error, cause->code, cause->message);
+    } else {
+        error_set(error,
+                  unreachable || cause->domain == MONGOC_ERROR_STREAM ? ERROR_TRANSIENT : ERROR_PERMANENT,
+                  nullptr, "%s", cause->message);
+        error->server_code = unreachable ? SERVER_UNREACHABLE : 0;
+    }
+    bool labelled = reply && (mongoc_error_has_label(reply, "TransientTransactionError") ||
+                              mongoc_error_has_label(reply, "RetryableWriteError"));
+    if (error->kind == ERROR_PERMANENT && (labelled || cause->domain == MONGOC_ERROR_WRITE_CONCERN)) {
+        error->kind = ERROR_TRANSIENT;
+    }
+}

@@ -1,0 +1,20 @@
+// What the driver and the server report, as an Error whose kind says what to do about it.
+#pragma once
+
+#include "shared/base/error.h"
+#include "shared/value/value.h"
+
+typedef enum {
+    SERVER_NAMESPACE_NOT_FOUND = 26,
+    SERVER_NAMESPACE_EXISTS = 48,
+    SERVER_COLLECTION_UUID_MISMATCH = 361,
+    SERVER_DUPLICATE_KEY = 11000,
+    // Not the server's: no server could be chosen.
+    SERVER_UNREACHABLE = -1,
+} ServerCode;
+
+// `reply` may be nullptr.
+void failure_of_driver(Error *error, const bson_error_t *cause, const bson_t *reply);
+
+// From a document with `code` and `errmsg`, such as an entry of `writeErrors`.
+void failure_of_server(Error *error, Value details);

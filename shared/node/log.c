@@ -1,0 +1,105 @@
+#include "shared/node/log.h"
+
+#include <sys/ioctl.h>
+
+const char *const LOG_LEVEL_NAMES[] = {"debug", "info", "warn", "error", nullptr};
+
+static const char ERASE_LINE[] = "\r\033[K";
+
+static struct {
+    const char *node;
+    bool json;
+    bool interactive;
+    LogLevel least;
+} logger = {.node = "", .least = LOG_LEVEL_INFO};
+
+void log_configure(const char *node, bool json, LogLevel least) {
+    logger.node = node;
+    logger.json = json;
+    logger.least = least;
+    logger.interactive =
+        !json && least <= LOG_LEVEL_INFO && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+}
+
+static void append_json_text(GString *line, const char *name, const char *text) {
+    if (text) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        char *escaped = bson_utf8_escape_for_json(valid, -1);
+        g_string_append_printf(line, ",\"%s\":\"%s\"", name, escaped);
+        bson_free(escaped);
+    }
+}
+
+static void format_json(GString *line, LogLevel level, const char *event, const LogScope *scope,
+                        const bson_t *fields, const char *message) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *time = g_date_time_format(now, "%FT%T.%f");
+    g_string_append_printf(line, "{\"time\":\"%.23sZ\"", time);
+    append_json_text(line, "level", LOG_LEVEL_NAMES[level]);
+    append_json_text(line, "node", logger.node);
+    append_json_text(line, "event", event);
+    append_json_text(line, "job", scope->job);
+    append_json_text(line, "instance", scope->instance);
+    append_json_text(line, "step", scope->step);
+    append_json_text(line, "partition", scope->partition);
+    if (scope->chunk) {
+        g_string_append_printf(line, ",\"chunk\":%" PRId64, scope->chunk);
+    }
+    FOR_EACH_FIELD (field, fields ? value_of_bson(fields) : (Value){}) {
+        g_autofree char *json = value_json(field.value);
+        g_string_append_printf(line, ",\"%s\":%s", field.name, json);
+    }
+    append_json_text(line, "message", message);
+    g_string_append_c(line, '}');
+}
+
+static void format_text(GString *line, LogLevel level, const char *event, const LogScope *scope,
+                        const char *message) {
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%T");
+    g_string_append_printf(line, "%s %-5s %-6s %-18s ", time, LOG_LEVEL_NAMES[level], logger.node, event);
+    if (scope->step) {
+        g_string_append_printf(line, "%s%s%s: ", scope->step, scope->partition ? "/" : "",
+                               scope->partition ? scope->partition : "");
+    }
+    g_string_append(line, message);
+    // Users' text must neither start a line of its own nor steer the terminal.
+    for (char *byte = line->str; *byte; byte++) {
+        if (g_ascii_iscntrl(*byte)) {
+            *byte = ' ';
+        }
+    }
+}
+
+void log_event(LogLevel level, const char *event, const LogScope *scope, bson_t *fields, const char *format,
+               ...) {
+    g_autoptr(bson_t) owned_fields = fields;
+    if (level < logger.least) {
+        return;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    LogScope about = scope ? *scope : (LogScope){};
+    g_autoptr(GString) line = g_string_new(nullptr);
+    if (logger.json) {
+        format_json(line, level, event, &about, owned_fields, message);
+    } else {
+        format_text(line, level, event, &about, message);
+    }
+    // One write, so that the lines of processes that share the descriptor do not mix.
+    g_string_prepend(line, logger.interactive ? ERASE_LINE : "");
+    fputs(g_string_append_c(line, '\n')->str, stderr);
+}
+
+bool log_is_interactive() {
+    return logger.interactive;
+}
+
+void log_status_line(const char *line) {
+    struct winsize window = {};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    // A line that wraps cannot be erased.
+    fprintf(stderr, "%s%.*s", ERASE_LINE, window.ws_col ? window.ws_col - 1 : 79, line);
+}

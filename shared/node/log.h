@@ -1,0 +1,40 @@
+// One event a line on standard error, as JSON or as text. Any thread may log.
+#pragma once
+
+#include "shared/value/value.h"
+
+typedef enum {
+    LOG_LEVEL_DEBUG,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_WARN,
+    LOG_LEVEL_ERROR,
+} LogLevel;
+
+extern const char *const LOG_LEVEL_NAMES[];
+
+// What an event is about. Parts that are left out do not apply.
+typedef struct {
+    const char *job;
+    const char *instance;
+    const char *step;
+    const char *partition;
+    int64_t chunk;
+} LogScope;
+
+void log_configure(const char *node, bool json, LogLevel least);
+
+// `scope` and `fields` may be nullptr; `fields` is consumed. The message must make sense alone, because
+// the text format leaves the fields out.
+[[gnu::format(printf, 5, 6)]] void log_event(LogLevel level, const char *event, const LogScope *scope,
+                                             bson_t *fields, const char *format, ...);
+
+#define LOG_DEBUG_EVENT(...) log_event(LOG_LEVEL_DEBUG, __VA_ARGS__)
+#define LOG_EVENT(...) log_event(LOG_LEVEL_INFO, __VA_ARGS__)
+#define LOG_WARNING_EVENT(...) log_event(LOG_LEVEL_WARN, __VA_ARGS__)
+#define LOG_ERROR_EVENT(...) log_event(LOG_LEVEL_ERROR, __VA_ARGS__)
+
+// Whether a person is watching, so that progress is better shown as a bar.
+bool log_is_interactive();
+
+// Draws a line that the next one, or the next event, replaces.
+void log_status_line(const char *line);

@@ -1,0 +1,21 @@
+#include "shared/node/stop.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+static atomic_bool requested;
+
+static void request_stop([[maybe_unused]] int signal_number) {
+    requested = true;
+}
+
+void stop_on_signals() {
+    struct sigaction action = {.sa_handler = request_stop, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGTERM, &action, nullptr);
+    sigaction(SIGINT, &action, nullptr);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+bool stop_requested() {
+    return requested;
+}

@@ -1,0 +1,81 @@
+#include "shared/step/assignment.h"
+
+static GBytes *into_bytes(bson_t *document) {
+    uint32_t size = 0;
+    uint8_t *data = bson_destroy_with_steal(document, true, &size);
+    return g_bytes_new_with_free_func(data, size, bson_free, data);
+}
+
+// Missing unless the frame is exactly one document.
+static Value document_in(GBytes *frame) {
+    size_t size = 0;
+    const uint8_t *data = frame ? g_bytes_get_data(frame, &size) : nullptr;
+    return data && size >= 5 && read_uint32(data) == size ? value_document(data) : (Value){};
+}
+
+GBytes *assignment_encode(const Assignment *assignment) {
+    bson_t *document =
+        BCON_NEW("job", BCON_UTF8(assignment->job), "instance", BCON_UTF8(assignment->instance));
+    value_append_to(document, "step", assignment->step);
+    BSON_APPEND_UTF8(document, "repository", assignment->repository);
+    value_append_to(document, "source_uuid", assignment->source_uuid);
+    BSON_APPEND_UTF8(document, "destination", assignment->destination);
+    value_append_to(document, "destination_uuid", assignment->destination_uuid);
+    BSON_APPEND_BOOL(document, "by_key", assignment->path == PATH_BY_KEY);
+    BSON_APPEND_UTF8(document, "id_seed", assignment->id_seed);
+    BSON_APPEND_UTF8(document, "plan", assignment->plan);
+    BSON_APPEND_INT64(document, "ticket", assignment->ticket);
+    BSON_APPEND_INT64(document, "partition", assignment->partition);
+    if (assignment->partition_name) {
+        BSON_APPEND_UTF8(document, "partition_name", assignment->partition_name);
+    }
+    range_append_to(document, assignment->range);
+    value_append_to(document, "range_end", assignment->range_end);
+    BSON_APPEND_INT64(document, "losses", assignment->losses);
+    return into_bytes(document);
+}
+
+bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
+    Value document = document_in(body);
+    *assignment =
+        (Assignment){.job = value_text(value_field(document, "job")),
+                     .instance = value_text(value_field(document, "instance")),
+                     .step = value_field(document, "step"),
+                     .repository = value_text(value_field(document, "repository")),
+                     .source_uuid = value_field(document, "source_uuid"),
+                     .destination = value_text(value_field(document, "destination")),
+                     .destination_uuid = value_field(document, "destination_uuid"),
+                     .path = value_integer(value_field(document, "by_key")) ? PATH_BY_KEY : PATH_TRANSACTION,
+                     .id_seed = value_text(value_field(document, "id_seed")),
+                     .plan = value_text(value_field(document, "plan")),
+                     .ticket = value_integer(value_field(document, "ticket")),
+                     .partition = value_integer(value_field(document, "partition")),
+                     .partition_name = value_text(value_field(document, "partition_name")),
+                     .range = range_from(document),
+                     .range_end = value_field(document, "range_end"),
+                     .losses = value_integer(value_field(document, "losses"))};
+    bool complete = assignment->repository && assignment->destination && assignment->id_seed &&
+                    assignment->plan && assignment->step.type == BSON_TYPE_DOCUMENT &&
+                    assignment->range.from.type == BSON_TYPE_DOCUMENT &&
+                    assignment->range.to.type == BSON_TYPE_DOCUMENT;
+    return complete || FAIL(error, ERROR_PERMANENT, "the unit's assignment is incomplete");
+}
+
+GBytes *report_encode(const Report *report) {
+    bson_t *document = BCON_NEW("done", BCON_BOOL(!report->error));
+    if (report->error) {
+        g_autofree char *text = g_utf8_make_valid(report->error, -1);
+        BSON_APPEND_UTF8(document, "error", text);
+    }
+    counts_append_to(document, &report->counts);
+    return into_bytes(document);
+}
+
+Report report_decode(GBytes *body) {
+    Value document = document_in(body);
+    const char *error = value_text(value_field(document, "error"));
+    if (!error && !value_integer(value_field(document, "done"))) {
+        error = "a worker's report is unreadable";
+    }
+    return (Report){error, counts_from(value_field(document, "counts"))};
+}

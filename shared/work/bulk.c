@@ -1,0 +1,109 @@
+#include "shared/work/bulk.h"
+
+// A command may be only a little larger than the largest document, so a large one goes alone.
+constexpr size_t COMMAND_BYTES = 8 << 20;
+constexpr uint32_t COMMAND_STATEMENTS = 100'000;
+
+typedef struct {
+    const char *command;
+    const char *statements;
+    void (*append_statement)(Buffer *command, Value result, Value id);
+} Verb;
+
+static void append_document(Buffer *command, Value result, Value id) {
+    if (value_missing(id)) {
+        buffer_append(command, result.data, result.size);
+    } else {
+        buffer_append_with_id(command, result, id);
+    }
+}
+
+static void append_replacement(Buffer *command, Value result, Value id) {
+    size_t statement = buffer_open_document(command);
+    buffer_append_name(command, BSON_TYPE_DOCUMENT, "q", 1);
+    size_t query = buffer_open_document(command);
+    buffer_append_name(command, BSON_TYPE_DOCUMENT, "_id", 3);
+    // Under $eq, an id that looks like an operator stays data.
+    size_t condition = buffer_open_document(command);
+    buffer_append_field(command, "$eq", 3, value_missing(id) ? value_field(result, "_id") : id);
+    buffer_close_document(command, condition);
+    buffer_close_document(command, query);
+    buffer_append_name(command, BSON_TYPE_DOCUMENT, "u", 1);
+    append_document(command, result, id);
+    buffer_close_document(command, statement);
+}
+
+static const Verb INSERT = {"insert", "documents", append_document};
+static const Verb REPLACE = {"update", "updates", append_replacement};
+
+// Returns how many of the entries it took.
+static uint32_t build_command(Buffer *command, const Verb *verb, const Destination *destination,
+                              const Batch *batch, const BulkEntry *entries, size_t count) {
+    // Without the last option, the server would replace a Timestamp(0, 0) with the time.
+    g_autoptr(bson_t) options = BCON_NEW(verb->command, BCON_UTF8(destination->collection), "ordered",
+                                         BCON_BOOL(client_in_transaction(destination->client)),
+                                         "bypassEmptyTsReplacement", BCON_BOOL(true));
+    value_append_to(options, "collectionUUID", destination->uuid);
+    buffer_grow(command, MIN(batch->results.size, COMMAND_BYTES) + (count * 8));
+    buffer_append(command, bson_get_data(options), options->len - 1);
+    buffer_append_name(command, BSON_TYPE_ARRAY, verb->statements, strlen(verb->statements));
+    size_t array = buffer_open_document(command);
+    uint32_t taken = 0;
+    for (; taken < count && taken < COMMAND_STATEMENTS; taken++) {
+        Value result = batch_result(batch, entries[taken].index);
+        if (taken > 0 && command->size + result.size > COMMAND_BYTES) {
+            break;
+        }
+        buffer_append_index(command, BSON_TYPE_DOCUMENT, taken);
+        verb->append_statement(command, result, entries[taken].id);
+    }
+    buffer_close_document(command, array);
+    buffer_close_document(command, 0);
+    return taken;
+}
+
+static bool check_reply(const bson_t *reply, const Batch *batch, const BulkEntry *entries, GArray *duplicates,
+                        Error *error) {
+    FOR_EACH_FIELD (failure, value_field(value_of_bson(reply), "writeErrors")) {
+        BulkEntry entry = entries[value_integer(value_field(failure.value, "index"))];
+        if (duplicates && value_integer(value_field(failure.value, "code")) == SERVER_DUPLICATE_KEY) {
+            g_array_append_val(duplicates, entry);
+            continue;
+        }
+        failure_of_server(error, failure.value);
+        if (error->server_code != SERVER_COLLECTION_UUID_MISMATCH) {
+            batch_blame(batch, entry.index, error);
+        }
+        return false;
+    }
+    return true;
+}
+
+static bool send_all(const Verb *verb, const Destination *destination, const Batch *batch,
+                     const GArray *entries, GArray *duplicates, Error *error) {
+    for (size_t sent = 0; sent < entries->len;) {
+        const BulkEntry *next = &g_array_index(entries, BulkEntry, sent);
+        g_auto(Buffer) bytes = {};
+        sent += build_command(&bytes, verb, destination, batch, next, entries->len - sent);
+        bson_t command;
+        bson_init_static(&command, bytes.data, bytes.size);
+        g_autoptr(bson_t) reply = client_write(destination->client, destination->database, &command, error);
+        if (!reply || !check_reply(reply, batch, next, duplicates, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool bulk_insert(const Destination *destination, const Batch *batch, const GArray *entries,
+                 GArray *duplicates, Error *error) {
+    return send_all(&INSERT, destination, batch, entries, duplicates, error);
+}
+
+bool bulk_replace(const Destination *destination, const Batch *batch, const GArray *entries, Error *error) {
+    return send_all(&REPLACE, destination, batch, entries, nullptr, error);
+}
+
+GArray *bulk_entries_new() {
+    return g_array_new(false, false, sizeof(BulkEntry));
+}

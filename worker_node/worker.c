@@ -1,0 +1,47 @@
+#include "worker_node/worker.h"
+
+#include "shared/base/threads.h"
+#include "shared/mongo/connection.h"
+#include "shared/node/stop.h"
+#include "shared/work/crew.h"
+
+// A chunk that is being written exists four times over: as items, as results, as a command and in the driver.
+constexpr size_t MEMORY_PER_CREDIT = 8;
+
+static void send_to_broker(void *link, const Message *message) {
+    link_send(link, message);
+}
+
+ExitCode worker_run(Link *link, const Settings *settings) {
+    unsigned threads = settings->threads ? settings->threads : available_cpus();
+    LOG_EVENT("worker.started", nullptr,
+              BCON_NEW("pid", BCON_INT32(getpid()), "threads", BCON_INT64(threads)),
+              "version %s, %u threads, broker %s, database %s", CHUNKLINE_VERSION, threads,
+              link_endpoint(link), connections_describe());
+    int bell = bell_new();
+    g_autoptr(Crew) crew = crew_new(threads, settings->lease_ms, bell, send_to_broker, link);
+    while (crew_capacity(crew) > 0 || !crew_is_idle(crew)) {
+        g_auto(Message) message = {};
+        LinkEvent event = link_wait(link, bell, &message);
+        if (event == LINK_MESSAGE) {
+            crew_receive(crew, &message);
+        } else if (event == LINK_BELL) {
+            crew_collect(crew);
+        } else {
+            // The broker must hear of a smaller crew before it hears of the units that are given back.
+            bool leaving = stop_requested() || crew_capacity(crew) == 0;
+            link_send_heartbeat(link, leaving ? 0 : crew_capacity(crew),
+                                settings->memory_bytes / MEMORY_PER_CREDIT);
+            crew_heartbeat(crew);
+            if (leaving) {
+                crew_close(crew);
+            }
+        }
+    }
+    if (!stop_requested()) {
+        LOG_ERROR_EVENT("worker.stopped", nullptr, nullptr, "every thread is stuck; start the worker again");
+        return EXIT_FAILED;
+    }
+    LOG_EVENT("worker.stopped", nullptr, nullptr, "stopped");
+    return EXIT_COMPLETED;
+}
