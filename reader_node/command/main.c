@@ -1,0 +1,109 @@
+#include "reader_node/command/command.h"
+#include "shared/base/spelling.h"
+#include "shared/wire/security.h"
+
+typedef struct {
+    const char *name;
+    const char *operands;
+    const char *flag;
+    const char *summary;
+    unsigned least;
+    unsigned most;
+    ExitCode (*run)(const Invocation *invocation);
+    bool standalone; // it must work even while the environment is wrong
+} Command;
+
+static ExitCode command_secret([[maybe_unused]] const Invocation *invocation) {
+    g_autofree char *secret = security_new_secret();
+    puts(secret);
+    return EXIT_COMPLETED;
+}
+
+static const Command COMMANDS[] = {
+    {"run", "JOB.yaml [NAME=VALUE...] [--again]", "--again",
+     "Run or resume a job; with no CHUNKLINE_BROKER, on a broker and workers of its own.\n      --again "
+     "starts a fresh instance.",
+     1, UINT_MAX, command_run, false},
+    {"check", "JOB.yaml [NAME=VALUE...] [--offline]", "--offline",
+     "Validate a job and print its plan; writes nothing.\n      --offline leaves out the checks that need "
+     "the database.",
+     1, UINT_MAX, command_check, false},
+    {"status", "[INSTANCE] [--json]", "--json",
+     "Show what runs and what ran. INSTANCE is an id, or a job's name for its newest.", 0, 1, command_status,
+     false},
+    {"secret", "", nullptr, "Print a new value for CHUNKLINE_SECRET.", 0, 0, command_secret, true},
+};
+
+static void print_usage(FILE *stream) {
+    fputs("Usage:\n", stream);
+    for (size_t index = 0; index < G_N_ELEMENTS(COMMANDS); index++) {
+        fprintf(stream, "  chunkline %s %s\n      %s\n", COMMANDS[index].name, COMMANDS[index].operands,
+                COMMANDS[index].summary);
+    }
+    fputs("\nExit codes: 0 completed, 1 failed, 2 bad environment, job file or parameter, 3 stopped,\n4 "
+          "completed already, 5 running already.\n",
+          stream);
+}
+
+static const Command *find_command(const char *name) {
+    const char *names[G_N_ELEMENTS(COMMANDS) + 1] = {};
+    for (size_t index = 0; index < G_N_ELEMENTS(COMMANDS); index++) {
+        names[index] = COMMANDS[index].name;
+        if (strcmp(name, names[index]) == 0) {
+            return &COMMANDS[index];
+        }
+    }
+    g_autofree char *hint = spelling_hint(name, names);
+    fprintf(stderr, "chunkline: unknown command `%s`; %s\n", name, hint);
+    return nullptr;
+}
+
+static ExitCode invoke(const Command *command, char **arguments) {
+    Invocation invocation = {};
+    g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    bool understood = true;
+    for (char **argument = arguments; *argument; argument++) {
+        if (g_strcmp0(*argument, command->flag) == 0) {
+            invocation.flag = true;
+        } else if (g_str_has_prefix(*argument, "--")) {
+            fprintf(stderr, "chunkline: unknown option `%s`\n", *argument);
+            understood = false;
+        } else {
+            g_ptr_array_add(operands, *argument);
+        }
+    }
+    if (!understood || operands->len < command->least || operands->len > command->most) {
+        fprintf(stderr, "Usage: chunkline %s %s\n", command->name, command->operands);
+        return EXIT_USAGE;
+    }
+    g_ptr_array_add(operands, nullptr);
+    invocation.operands = (const char *const *)operands->pdata;
+    Error error = {};
+    return command->standalone || launcher_configure(&invocation.settings, &error) ? command->run(&invocation)
+                                                                                   : startup_failed(&error);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    const char *const *arguments = (const char *const *)argv + 1;
+    if (g_strv_contains(arguments, "--help") || g_strv_contains(arguments, "-h") ||
+        strcmp(argv[1], "help") == 0) {
+        print_usage(stdout);
+        settings_print_help(NODE_READER);
+        return EXIT_COMPLETED;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("chunkline " CHUNKLINE_VERSION);
+        return EXIT_COMPLETED;
+    }
+    const Command *command = find_command(argv[1]);
+    ExitCode code = command ? invoke(command, argv + 2) : EXIT_USAGE;
+    if (fflush(stdout) != 0) {
+        perror("chunkline: cannot write the output");
+        return EXIT_FAILED;
+    }
+    return (int)code;
+}

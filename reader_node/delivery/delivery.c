@@ -1,0 +1,181 @@
+#include "reader_node/delivery/delivery.h"
+
+#include "shared/step/assignment.h"
+
+// Enough offers that a worker never waits for the cursor, and so few that a killed reader has read little
+// in vain.
+constexpr size_t READ_AHEAD = 3;
+// How far the work may run ahead of a chunk that is held up.
+constexpr size_t WINDOW = 1024;
+// From here on a chunk runs alone, so that one that kills workers takes no others with it.
+constexpr int64_t SUSPECT_LOSSES = 2;
+// A worker's trail names a killing item sooner. This is for deaths that leave none, as on receiving.
+constexpr int64_t FATAL_LOSSES = 10;
+
+struct Delivery {
+    Plan *plan;
+    DeliveryLimits limits;
+    DeliveryOutput output;
+    GQueue chunks; // those that the checkpoint lacks, in source order
+    size_t bytes;
+    bool closed;
+};
+
+Delivery *delivery_new(Plan *plan, DeliveryLimits limits, DeliveryOutput output) {
+    Delivery *delivery = g_new(Delivery, 1);
+    *delivery = (Delivery){.plan = plan, .limits = limits, .output = output};
+    return delivery;
+}
+
+void delivery_destroy(Delivery *delivery) {
+    g_queue_clear_full(&delivery->chunks, (GDestroyNotify)chunk_destroy);
+    g_free(delivery);
+}
+
+size_t delivery_count(const Delivery *delivery, ChunkState state) {
+    size_t count = 0;
+    for (const GList *entry = delivery->chunks.head; entry; entry = entry->next) {
+        count += ((const Chunk *)entry->data)->state == state;
+    }
+    return count;
+}
+
+bool delivery_has_room(const Delivery *delivery, size_t bytes) {
+    return !delivery->closed && delivery->chunks.length < WINDOW &&
+           (delivery->bytes == 0 || delivery->bytes + bytes <= delivery->limits.bytes) &&
+           delivery_count(delivery, CHUNK_HELD) + delivery_count(delivery, CHUNK_OFFERED) < READ_AHEAD;
+}
+
+static void say(const Delivery *delivery, MessageType type, const Chunk *chunk) {
+    Header header = {.type = type,
+                     .unit = (uint64_t)chunk->ticket,
+                     .attempt = chunk->attempt,
+                     .bytes = chunk->bytes,
+                     .flags = chunk->losses >= SUSPECT_LOSSES ? UNIT_ALONE : 0};
+    delivery->output.send(delivery->output.context, &header, type == MESSAGE_WORK ? chunk : nullptr);
+}
+
+static void offer_held(Delivery *delivery) {
+    for (GList *entry = delivery->chunks.head; entry && !delivery->closed; entry = entry->next) {
+        Chunk *chunk = entry->data;
+        if (chunk->state == CHUNK_HELD) {
+            chunk->state = CHUNK_OFFERED;
+            say(delivery, MESSAGE_OFFER, chunk);
+        }
+        if (delivery->limits.ordered && chunk->state != CHUNK_DONE) {
+            break;
+        }
+    }
+}
+
+// A partition's chunks are neighbours in the queue.
+static void move_checkpoints(Delivery *delivery) {
+    const Partition *blocked = nullptr;
+    for (GList *entry = delivery->chunks.head, *next = nullptr; entry; entry = next) {
+        next = entry->next;
+        Chunk *chunk = entry->data;
+        if (chunk->state != CHUNK_DONE || chunk->partition == blocked) {
+            blocked = chunk->partition;
+            continue;
+        }
+        plan_record(delivery->plan,
+                    &(Progress){chunk->ticket, chunk->partition->number, span_range(&chunk->span),
+                                span_range(&chunk->cut_from).to, chunk->counts});
+        g_queue_delete_link(&delivery->chunks, entry);
+        chunk_destroy(chunk);
+    }
+}
+
+void delivery_add(Delivery *delivery, Chunk *chunk) {
+    chunk->state = chunk->ticket ? CHUNK_HELD : CHUNK_DONE;
+    delivery->bytes += chunk->bytes;
+    g_queue_push_tail(&delivery->chunks, chunk);
+    move_checkpoints(delivery);
+    offer_held(delivery);
+}
+
+static Chunk *find_unfinished(const Delivery *delivery, uint64_t ticket) {
+    for (const GList *entry = delivery->chunks.head; entry; entry = entry->next) {
+        Chunk *chunk = entry->data;
+        if ((uint64_t)chunk->ticket == ticket && chunk->state != CHUNK_DONE) {
+            return chunk;
+        }
+    }
+    return nullptr;
+}
+
+static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
+    if (!chunk || chunk->state == CHUNK_HELD || delivery->closed) {
+        Header withdrawal = header_about(grant, MESSAGE_WITHDRAW);
+        delivery->output.send(delivery->output.context, &withdrawal, nullptr);
+        return;
+    }
+    // A grant for a chunk that is out comes from a broker that has forgotten it.
+    if (chunk->was_lost || chunk->state == CHUNK_SENT) {
+        chunk->redelivered++;
+        delivery->output.redelivered(delivery->output.context, chunk);
+    }
+    chunk->state = CHUNK_SENT;
+    chunk->was_lost = false;
+    chunk->attempt++;
+    say(delivery, MESSAGE_WORK, chunk);
+}
+
+static void finish(Delivery *delivery, Chunk *chunk, const Counts *counts) {
+    chunk->state = CHUNK_DONE;
+    chunk->counts = *counts;
+    chunk->counts.redelivered += chunk->redelivered;
+    delivery->bytes -= chunk->bytes;
+    g_clear_pointer(&chunk->items, g_bytes_unref);
+    move_checkpoints(delivery);
+}
+
+static bool take_back(Chunk *chunk, bool lost, Error *error) {
+    chunk->state = CHUNK_HELD;
+    chunk->was_lost = lost;
+    chunk->losses += lost;
+    if (chunk->losses < FATAL_LOSSES) {
+        return true;
+    }
+    g_autofree char *items = chunk_describe(chunk);
+    return FAIL(error, ERROR_PERMANENT,
+                "%" PRId64 " workers have died with %s; see their logs, and whether they run out of memory",
+                chunk->losses, items);
+}
+
+bool delivery_receive(Delivery *delivery, const Message *message, Error *error) {
+    const Header *header = &message->header;
+    Chunk *chunk = find_unfinished(delivery, header->unit);
+    bool current = chunk && chunk->state == CHUNK_SENT && chunk->attempt == header->attempt;
+    if (header->type == MESSAGE_GRANT) {
+        take_grant(delivery, chunk, header);
+    } else if (header->type == MESSAGE_RESULT && chunk) {
+        // A success is the receipt's word, whoever brings it. A failure counts only from the latest attempt.
+        Report report = report_decode(message->body);
+        if (!report.error) {
+            finish(delivery, chunk, &report.counts);
+        } else if (current) {
+            plan_record(delivery->plan,
+                        &(Progress){.partition = chunk->partition->number, .counts = report.counts});
+            return FAIL(error, ERROR_PERMANENT, "%s", report.error);
+        }
+    } else if ((header->type == MESSAGE_LOST || header->type == MESSAGE_RETURNED) && current &&
+               !take_back(chunk, header->type == MESSAGE_LOST, error)) {
+        return false;
+    }
+    offer_held(delivery);
+    return true;
+}
+
+void delivery_heartbeat(Delivery *delivery) {
+    for (const GList *entry = delivery->chunks.head; entry && !delivery->closed; entry = entry->next) {
+        const Chunk *chunk = entry->data;
+        if (chunk->state == CHUNK_OFFERED || chunk->state == CHUNK_SENT) {
+            say(delivery, MESSAGE_OFFER, chunk);
+        }
+    }
+}
+
+void delivery_close(Delivery *delivery) {
+    delivery->closed = true;
+}

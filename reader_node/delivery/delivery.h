@@ -1,0 +1,43 @@
+// The reader's side of the protocol, as a pure state machine. It keeps each chunk until a worker reports it
+// done, and moves the checkpoint only along a partition's unbroken run of done chunks.
+#pragma once
+
+#include "reader_node/delivery/chunk.h"
+#include "shared/base/error.h"
+#include "shared/wire/message.h"
+
+typedef struct Delivery Delivery;
+
+typedef struct {
+    size_t bytes; // of the chunks that are held
+    bool ordered; // one chunk at a time, in source order
+} DeliveryLimits;
+
+// The callbacks must not call back into the Delivery.
+typedef struct {
+    // `chunk` comes with a WORK, and is nullptr otherwise.
+    void (*send)(void *context, const Header *header, const Chunk *chunk);
+    void (*redelivered)(void *context, const Chunk *chunk);
+    void *context;
+} DeliveryOutput;
+
+Delivery *delivery_new(Plan *plan, DeliveryLimits limits, DeliveryOutput output);
+void delivery_destroy(Delivery *delivery);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delivery, delivery_destroy)
+
+// One chunk is always admitted, however large.
+bool delivery_has_room(const Delivery *delivery, size_t bytes);
+
+// Takes the chunk. They come in source order.
+void delivery_add(Delivery *delivery, Chunk *chunk);
+
+// False if the step must fail.
+bool delivery_receive(Delivery *delivery, const Message *message, Error *error);
+
+// Repeats the offers, for a broker that has lost them.
+void delivery_heartbeat(Delivery *delivery);
+
+// From now on, nothing more is sent to a worker.
+void delivery_close(Delivery *delivery);
+
+size_t delivery_count(const Delivery *delivery, ChunkState state);

@@ -1,0 +1,120 @@
+#include "reader_node/delivery/plan.h"
+
+static GBytes *keep(Value position) {
+    return g_bytes_new(position.data, position.size);
+}
+
+Span span_new(Range range) {
+    return (Span){keep(range.from), keep(range.to)};
+}
+
+void span_release(Span *span) {
+    g_clear_pointer(&span->from, g_bytes_unref);
+    g_clear_pointer(&span->to, g_bytes_unref);
+}
+
+Range span_range(const Span *span) {
+    return (Range){value_document(g_bytes_get_data(span->from, nullptr)),
+                   value_document(g_bytes_get_data(span->to, nullptr))};
+}
+
+static void partition_destroy(void *pointer) {
+    Partition *partition = pointer;
+    g_free(partition->name);
+    bson_destroy(partition->context);
+    g_array_unref(partition->remaining);
+    g_free(partition);
+}
+
+Plan *plan_new(const char *id) {
+    Plan *plan = g_new(Plan, 1);
+    *plan = (Plan){.id = g_strdup(id),
+                   .partitions = g_ptr_array_new_with_free_func(partition_destroy),
+                   .recorded_tickets = g_array_new(false, false, sizeof(int64_t)),
+                   .monitor = MONITOR_INIT};
+    return plan;
+}
+
+void plan_destroy(Plan *plan) {
+    g_free(plan->id);
+    g_ptr_array_unref(plan->partitions);
+    g_array_unref(plan->recorded_tickets);
+    g_free(plan);
+}
+
+Partition *plan_add_partition(Plan *plan, const char *name, bson_t *context) {
+    Partition *partition = g_new(Partition, 1);
+    *partition = (Partition){.number = plan->partitions->len,
+                             .name = g_strdup(name),
+                             .context = context,
+                             .remaining = g_array_new(false, false, sizeof(Span))};
+    g_array_set_clear_func(partition->remaining, (GDestroyNotify)span_release);
+    g_ptr_array_add(plan->partitions, partition);
+    return partition;
+}
+
+void partition_add_range(Partition *partition, Range range) {
+    Span span = span_new(range);
+    g_array_append_val(partition->remaining, span);
+}
+
+// Tickets come in order, so the work lies in what is left after the last cut, which still has the same end.
+static bool cut_out(GArray *remaining, Range done, Value range_end) {
+    for (guint index = 0; index < remaining->len; index++) {
+        Range range = span_range(&g_array_index(remaining, Span, index));
+        if (!value_identical(range.to, range_end)) {
+            continue;
+        }
+        if (!value_identical(done.to, range.to)) {
+            Span after = span_new((Range){done.to, range.to});
+            g_array_insert_val(remaining, index + 1, after);
+        }
+        if (!value_identical(done.from, range.from)) {
+            Span before = span_new((Range){range.from, done.from});
+            g_array_insert_val(remaining, index + 1, before);
+        }
+        g_array_remove_index(remaining, index);
+        return true;
+    }
+    return false;
+}
+
+bool plan_record(Plan *plan, const Progress *progress) {
+    LOCKED(&plan->monitor);
+    if (progress->partition < 0 || progress->partition >= plan->partitions->len) {
+        return false;
+    }
+    Partition *partition = plan->partitions->pdata[progress->partition];
+    if (progress->ticket && progress->ticket <= partition->through) {
+        return true;
+    }
+    if (!value_missing(progress->done.to) &&
+        !cut_out(partition->remaining, progress->done, progress->range_end)) {
+        return false;
+    }
+    if (progress->ticket) {
+        partition->through = progress->ticket;
+        g_array_append_val(plan->recorded_tickets, progress->ticket);
+    }
+    counts_add(&partition->counts, &progress->counts);
+    partition->changed = true;
+    return true;
+}
+
+Counts plan_counts(Plan *plan) {
+    LOCKED(&plan->monitor);
+    Counts sum = {};
+    for (guint index = 0; index < plan->partitions->len; index++) {
+        counts_add(&sum, &((const Partition *)plan->partitions->pdata[index])->counts);
+    }
+    return sum;
+}
+
+size_t plan_unfinished(Plan *plan) {
+    LOCKED(&plan->monitor);
+    size_t unfinished = 0;
+    for (guint index = 0; index < plan->partitions->len; index++) {
+        unfinished += ((const Partition *)plan->partitions->pdata[index])->remaining->len > 0;
+    }
+    return unfinished;
+}

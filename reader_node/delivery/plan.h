@@ -1,0 +1,58 @@
+// What a step has still to do: for each partition, the ranges that remain. This is the checkpoint. A step
+// that is not partitioned has one partition. No socket, clock or database is used here.
+#pragma once
+
+#include "shared/base/threads.h"
+#include "shared/step/counts.h"
+#include "shared/step/range.h"
+
+// A Range that owns its positions.
+typedef struct {
+    GBytes *from;
+    GBytes *to;
+} Span;
+
+Span span_new(Range range);
+void span_release(Span *span);
+Range span_range(const Span *span);
+
+typedef struct {
+    int64_t number;
+    char *name; // nullptr if the step is not partitioned
+    bson_t *context;
+    GArray *remaining; // of Span, in source order
+    Counts counts;
+    int64_t through; // the last ticket whose work these include
+    bool changed;    // since it was stored
+} Partition;
+
+typedef struct {
+    char *id;
+    GPtrArray *partitions;
+    GArray *recorded_tickets; // since the last checkpoint
+    Monitor monitor;          // guards what plan_record changes
+} Plan;
+
+// Work that is known to be committed.
+typedef struct {
+    int64_t ticket; // 0 if no receipt tells of it
+    int64_t partition;
+    Range done;      // `to` is missing if there are only counts
+    Value range_end; // tells which remaining range it lies in
+    Counts counts;
+} Progress;
+
+Plan *plan_new(const char *id);
+void plan_destroy(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
+
+// Consumes `context`.
+Partition *plan_add_partition(Plan *plan, const char *name, bson_t *context);
+void partition_add_range(Partition *partition, Range range);
+
+// Takes the work out of what remains. A partition's tickets must come in order, though some may be left out,
+// and their ranges then remain; one that was recorded before is ignored. False if it fits no range.
+bool plan_record(Plan *plan, const Progress *progress);
+
+Counts plan_counts(Plan *plan);
+size_t plan_unfinished(Plan *plan);

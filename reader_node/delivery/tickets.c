@@ -1,0 +1,103 @@
+#include "reader_node/delivery/tickets.h"
+
+#include "shared/mongo/retry.h"
+
+constexpr int64_t FIRST_ISSUE = 8;
+constexpr int64_t LARGEST_ISSUE = 128;
+
+int64_t tickets_next(TicketBook *book, Error *error) {
+    int64_t term = book->execution->term;
+    if (book->used == book->issued) {
+        uint32_t count = (uint32_t)MIN(book->issued + FIRST_ISSUE, LARGEST_ISSUE);
+        bson_t *blanks = bson_new();
+        for (uint32_t index = 0; index < count; index++) {
+            bson_t *blank = BCON_NEW("_id", "{", "plan", BCON_UTF8(book->plan), "ticket",
+                                     BCON_INT64(ticket_of(term, book->issued + index + 1)), "}");
+            BCON_APPEND(blank, "void", BCON_BOOL(false), "attempt", BCON_INT64(0));
+            array_push(blanks, index, blank);
+        }
+        // The order is the point: if the lease is still ours after the insert, then any reader that takes
+        // over will find these tickets and void them.
+        if (!store_insert(book->receipts, blanks, error) || !lease_confirm(book->execution->lease, error)) {
+            return 0;
+        }
+        book->issued += count;
+    }
+    return ticket_of(term, ++book->used);
+}
+
+// A reader that wakes late must leave its successor's tickets alone.
+static bson_t *own_and_earlier(const TicketBook *book) {
+    bson_t *filter = filter_id_prefix("plan", book->plan);
+    BCON_APPEND(filter, "_id.ticket", "{", "$lt",
+                BCON_INT64(ticket_of(lease_term(book->execution->lease) + 1, 0)), "}");
+    return filter;
+}
+
+static bool try_to_void(const TicketBook *book, Error *error) {
+    Collection receipts = book->receipts;
+    g_auto(Client) client = client_open(receipts.connection);
+    g_autoptr(bson_t) filter = own_and_earlier(book);
+    g_autoptr(GPtrArray) found = cursor_drain(
+        client_find(&client, receipts.database, receipts.name, filter, nullptr, READ_PRIMARY), error);
+    for (guint index = 0; found && index < found->len; index++) {
+        if (!receipt_evict_holder(&client, found->pdata[index], error)) {
+            return false;
+        }
+    }
+    if (!found) {
+        return false;
+    }
+    g_autoptr(bson_t) statement = BCON_NEW("q", BCON_DOCUMENT(filter), "u", "{", "$set", "{", "void",
+                                           BCON_BOOL(true), "}", "}", "multi", BCON_BOOL(true));
+    g_autoptr(bson_t) command =
+        BCON_NEW("update", BCON_UTF8(receipts.name), "updates", "[", BCON_DOCUMENT(statement), "]",
+                 "maxTimeMS", BCON_INT32(RECEIPT_WAIT_MS));
+    g_autoptr(bson_t) reply = client_write(&client, receipts.database, command, error);
+    return reply && reply_check_writes(reply, error);
+}
+
+bool tickets_void(const TicketBook *book, Error *error) {
+    Retry retry = {};
+    while (!try_to_void(book, error)) {
+        if (!retry_after(&retry, book->receipts.connection, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool tickets_record_all(const TicketBook *book, Plan *plan, bool resuming, Error *error) {
+    g_autoptr(GPtrArray) found = store_find(book->receipts, own_and_earlier(book),
+                                            BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}"), error);
+    for (guint index = 0; found && index < found->len; index++) {
+        Receipt receipt = receipt_from(found->pdata[index]);
+        Progress progress = {receipt.ticket,
+                             receipt.partition,
+                             {receipt.range.from, receipt.reached},
+                             receipt.range_end,
+                             receipt.counts};
+        progress.counts.redelivered += resuming && !receipt.done;
+        if (receipt.claimed && !plan_record(plan, &progress)) {
+            return FAIL(error, ERROR_PERMANENT,
+                        "a receipt in %s.%s does not fit the checkpoint; if the repository was changed by "
+                        "hand, start afresh with --again",
+                        book->receipts.database, book->receipts.name);
+        }
+    }
+    return found;
+}
+
+bool tickets_delete(const TicketBook *book, const GArray *tickets, Error *error) {
+    if (!tickets) {
+        return store_delete(book->receipts, own_and_earlier(book), error);
+    }
+    g_autoptr(bson_t) ids = bson_new();
+    for (guint index = 0; index < tickets->len; index++) {
+        array_push(ids, index,
+                   BCON_NEW("plan", BCON_UTF8(book->plan), "ticket",
+                            BCON_INT64(g_array_index(tickets, int64_t, index))));
+    }
+    return tickets->len == 0 ||
+           store_delete(book->receipts, BCON_NEW("_id", "{", "$in", BCON_ARRAY(ids), "}"), error);
+}

@@ -1,0 +1,13 @@
+// Runs or resumes a job, and tells how it ended.
+#pragma once
+
+#include "reader_node/job/job.h"
+#include "shared/node/startup.h"
+
+// Reads the environment as a reader does.
+bool launcher_configure(Settings *settings, Error *error);
+
+// Also checks that the connections which it names are set.
+Job *launcher_load_job(const char *path, const char *const *assignments, Error *error);
+
+ExitCode launcher_run(const Settings *settings, const Job *job, bool again);

@@ -1,0 +1,121 @@
+#include "reader_node/repository/execution.h"
+
+#include "shared/base/clock.h"
+
+constexpr size_t KEY_DIGITS = 16;
+
+const char *status_name(Status status) {
+    static const char *const NAMES[] = {"STARTED", "COMPLETED", "FAILED", "STOPPED", "ABANDONED"};
+    return NAMES[status];
+}
+
+bool has_status(const bson_t *record, Status status) {
+    return g_strcmp0(value_text(value_field(value_of_bson(record), "status")), status_name(status)) == 0;
+}
+
+bson_t *outcome_fields(Status status, const char *message) {
+    g_autofree char *text = message ? g_utf8_make_valid(message, -1) : nullptr;
+    bson_t *fields = BCON_NEW("status", BCON_UTF8(status_name(status)));
+    // The driver writes nullptr as null, which clears what an earlier run left.
+    bson_append_utf8(fields, "exit_status", -1, status == STATUS_STARTED ? nullptr : status_name(status), -1);
+    bson_append_utf8(fields, "error", -1, text, -1);
+    return fields;
+}
+
+static char *instance_key(const Job *job) {
+    g_autoptr(bson_t) identity =
+        BCON_NEW("job", BCON_UTF8(job_name(job)), "parameters", BCON_DOCUMENT(job_identity(job)));
+    g_autofree char *digest =
+        g_compute_checksum_for_data(G_CHECKSUM_SHA256, bson_get_data(identity), identity->len);
+    return g_strndup(digest, KEY_DIGITS);
+}
+
+// An id is the key, a dash and the generation.
+static bool read_newest(Execution *execution, Error *error) {
+    g_autofree char *above = g_strconcat(execution->key, ".", nullptr);
+    bson_t *newest =
+        store_find_one(execution->repository.instances,
+                       BCON_NEW("_id", "{", "$gt", BCON_UTF8(execution->key), "$lt", BCON_UTF8(above), "}"),
+                       BCON_NEW("sort", "{", "generation", BCON_INT32(-1), "}"), error);
+    if (!newest) {
+        return false;
+    }
+    bson_destroy(execution->newest);
+    execution->newest = newest;
+    g_free(execution->instance);
+    execution->instance = g_strdup(value_text(value_field(value_of_bson(newest), "_id")));
+    return true;
+}
+
+Execution *execution_new(const Settings *settings, const Job *job, Error *error) {
+    g_autoptr(Execution) execution = g_new(Execution, 1);
+    *execution =
+        (Execution){.settings = settings,
+                    .job = job,
+                    .key = instance_key(job),
+                    .owner = g_strdup_printf("the reader with pid %d on %s", getpid(), g_get_host_name())};
+    bool opened = repository_open(&execution->repository, settings, error) && read_newest(execution, error);
+    return opened ? g_steal_pointer(&execution) : nullptr;
+}
+
+void execution_destroy(Execution *execution) {
+    g_clear_pointer(&execution->lease, lease_destroy);
+    bson_destroy(execution->newest);
+    g_free(execution->key);
+    g_free(execution->instance);
+    g_free(execution->owner);
+    g_free(execution);
+}
+
+bool execution_lock(Execution *execution, Error *error) {
+    if (!repository_mark_format(&execution->repository, error)) {
+        return false;
+    }
+    execution->lease = lease_take(execution->repository.leases, execution->key, execution->owner,
+                                  execution->settings->lease_ms, error);
+    return execution->lease && read_newest(execution, error);
+}
+
+static bool set_instance(const Execution *execution, bson_t *fields, Error *error) {
+    return repository_set_fenced(execution->repository.instances,
+                                 BCON_NEW("_id", BCON_UTF8(execution->instance)),
+                                 lease_term(execution->lease), fields, error);
+}
+
+static bool set_execution(const Execution *execution, bson_t *fields, Error *error) {
+    bson_t *id = BCON_NEW("_id", "{", "instance", BCON_UTF8(execution->instance), "term",
+                          BCON_INT64(execution->term), "}");
+    return repository_set_fenced(execution->repository.executions, id, execution->term, fields, error);
+}
+
+bool execution_start(Execution *execution, bool fresh, Error *error) {
+    bson_t *instance = outcome_fields(STATUS_STARTED, nullptr);
+    if (fresh) {
+        int64_t generation = value_integer(value_field(value_of_bson(execution->newest), "generation")) + 1;
+        g_free(execution->instance);
+        execution->instance = g_strdup_printf("%s-%" PRId64, execution->key, generation);
+        BCON_APPEND(instance, "job", BCON_UTF8(job_name(execution->job)), "key", BCON_UTF8(execution->key),
+                    "generation", BCON_INT64(generation));
+        BCON_APPEND(instance, "created_at", BCON_DATE_TIME(wall_clock_ms()), "context", "{", "}");
+    }
+    BSON_APPEND_DOCUMENT(instance, "parameters", job_parameters(execution->job));
+    if (!set_instance(execution, instance, error)) {
+        return false;
+    }
+    execution->term = lease_term(execution->lease);
+    bson_t *fields = outcome_fields(STATUS_STARTED, nullptr);
+    BCON_APPEND(fields, "reader", BCON_UTF8(execution->owner), "started_at", BCON_DATE_TIME(wall_clock_ms()));
+    BSON_APPEND_DOCUMENT(fields, "parameters", job_parameters(execution->job));
+    return set_execution(execution, fields, error);
+}
+
+bool execution_finish(const Execution *execution, Status status, const char *message, Error *error) {
+    bson_t *fields = outcome_fields(status, message);
+    BSON_APPEND_DATE_TIME(fields, "ended_at", wall_clock_ms());
+    return set_execution(execution, fields, error) &&
+           set_instance(execution, outcome_fields(status, message), error);
+}
+
+bool execution_abandon_newest(const Execution *execution, Error *error) {
+    return set_instance(execution, outcome_fields(STATUS_ABANDONED, nullptr), error);
+}

@@ -1,0 +1,50 @@
+// An instance is a job's name with its identifying parameters; an execution is one reader's run of it.
+#pragma once
+
+#include "reader_node/job/job.h"
+#include "reader_node/repository/lease.h"
+#include "reader_node/repository/repository.h"
+
+typedef enum {
+    STATUS_STARTED,
+    STATUS_COMPLETED,
+    STATUS_FAILED,
+    STATUS_STOPPED,
+    STATUS_ABANDONED,
+} Status;
+
+const char *status_name(Status status);
+
+// Of a stored instance, execution or step.
+bool has_status(const bson_t *record, Status status);
+
+// The fields that tell how something ended. `message` may be nullptr.
+bson_t *outcome_fields(Status status, const char *message);
+
+typedef struct {
+    const Settings *settings;
+    const Job *job;
+    Repository repository;
+    char *key;      // shared by the instances that `--again` starts
+    bson_t *newest; // the newest of those as it was last read; empty if there is none
+    char *instance; // its id, once it is known
+    Lease *lease;   // on the key
+    int64_t term;   // the lease's, or 0 before execution_start
+    char *owner;    // this process, for others' messages
+} Execution;
+
+// Reads the newest instance, and writes nothing.
+Execution *execution_new(const Settings *settings, const Job *job, Error *error);
+void execution_destroy(Execution *execution);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_destroy)
+
+// Takes the lease, which is ERROR_SUPERSEDED if another reader is alive, and reads the instance again.
+bool execution_lock(Execution *execution, Error *error);
+
+// Records this run as one of the newest instance or, if `fresh`, of a new one.
+bool execution_start(Execution *execution, bool fresh, Error *error);
+
+bool execution_finish(const Execution *execution, Status status, const char *message, Error *error);
+
+// Marks the newest instance as never to be resumed.
+bool execution_abandon_newest(const Execution *execution, Error *error);

@@ -1,0 +1,11 @@
+// What the repository tells of instances, as documents for people and scripts. Nothing is written.
+#pragma once
+
+#include "reader_node/repository/repository.h"
+
+// An array of the instances that run and the newest others, each with its steps.
+bson_t *history_list(const Repository *repository, Error *error);
+
+// One instance, with its executions and its steps' partitions too. `name` is an id, or a job's name for
+// its newest instance.
+bson_t *history_of(const Repository *repository, const char *name, Error *error);

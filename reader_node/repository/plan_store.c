@@ -1,0 +1,134 @@
+#include "reader_node/repository/plan_store.h"
+
+constexpr uint32_t PARTITIONS_PER_COMMAND = 1000;
+
+static bson_t *partition_id(const Plan *plan, const Partition *partition) {
+    return BCON_NEW("_id", "{", "plan", BCON_UTF8(plan->id), "number", BCON_INT64(partition->number), "}");
+}
+
+static void append_checkpoint(bson_t *document, const Partition *partition, int64_t term) {
+    g_autoptr(bson_t) remaining = bson_new();
+    for (guint index = 0; index < partition->remaining->len; index++) {
+        bson_t *range = bson_new();
+        range_append_to(range, span_range(&g_array_index(partition->remaining, Span, index)));
+        array_push(remaining, index, range);
+    }
+    BCON_APPEND(document, "status",
+                BCON_UTF8(status_name(partition->remaining->len ? STATUS_STARTED : STATUS_COMPLETED)));
+    BCON_APPEND(document, "remaining", BCON_ARRAY(remaining), "through", BCON_INT64(partition->through),
+                "term", BCON_INT64(term));
+    counts_append_to(document, &partition->counts);
+}
+
+bool plan_store_insert(const Execution *execution, Plan *plan, Error *error) {
+    for (guint first = 0; first < plan->partitions->len; first += PARTITIONS_PER_COMMAND) {
+        bson_t *documents = bson_new();
+        for (guint index = 0; index < PARTITIONS_PER_COMMAND && first + index < plan->partitions->len;
+             index++) {
+            const Partition *partition = plan->partitions->pdata[first + index];
+            bson_t *document = partition_id(plan, partition);
+            bson_append_utf8(document, "name", -1, partition->name, -1);
+            BSON_APPEND_DOCUMENT(document, "context", partition->context);
+            append_checkpoint(document, partition, execution->term);
+            array_push(documents, index, document);
+        }
+        if (!store_insert(execution->repository.partitions, documents, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+Plan *plan_store_take_over(const Execution *execution, const char *id, Error *error) {
+    Collection partitions = execution->repository.partitions;
+    if (store_update(partitions, filter_id_prefix("plan", id),
+                     BCON_NEW("$max", "{", "term", BCON_INT64(execution->term), "}"), UPDATE_MATCHING,
+                     error) < 0) {
+        return nullptr;
+    }
+    g_autoptr(GPtrArray) documents = store_find(partitions, filter_id_prefix("plan", id),
+                                                BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}"), error);
+    if (!documents) {
+        return nullptr;
+    }
+    g_autoptr(Plan) plan = plan_new(id);
+    for (guint index = 0; index < documents->len; index++) {
+        Value stored = value_of_bson(documents->pdata[index]);
+        if (value_integer(value_field(stored, "term")) != execution->term) {
+            fail_taken_over(error);
+            return nullptr;
+        }
+        Partition *partition = plan_add_partition(plan, value_text(value_field(stored, "name")),
+                                                  value_to_bson(value_field(stored, "context")));
+        partition->counts = counts_from(value_field(stored, "counts"));
+        partition->through = value_integer(value_field(stored, "through"));
+        FOR_EACH_FIELD (range, value_field(stored, "remaining")) {
+            partition_add_range(partition, range_from(range.value));
+        }
+    }
+    return g_steal_pointer(&plan);
+}
+
+// An array of update statements. Only once it has them all does it take the tickets that they cover.
+static bson_t *take_changes(Plan *plan, int64_t term, uint32_t *count, GArray **tickets) {
+    LOCKED(&plan->monitor);
+    bson_t *statements = bson_new();
+    for (guint index = 0; index < plan->partitions->len; index++) {
+        Partition *partition = plan->partitions->pdata[index];
+        if (!partition->changed) {
+            continue;
+        }
+        if (*count == PARTITIONS_PER_COMMAND) {
+            return statements;
+        }
+        partition->changed = false;
+        g_autoptr(bson_t) filter = partition_id(plan, partition);
+        // A write that was given up on may still arrive, after a later one.
+        BCON_APPEND(filter, "term", BCON_INT64(term), "through", "{", "$lte", BCON_INT64(partition->through),
+                    "}");
+        g_autoptr(bson_t) fields = bson_new();
+        append_checkpoint(fields, partition, term);
+        array_push(statements, (*count)++,
+                   BCON_NEW("q", BCON_DOCUMENT(filter), "u", "{", "$set", BCON_DOCUMENT(fields), "}"));
+    }
+    *tickets = g_array_copy(plan->recorded_tickets);
+    g_array_set_size(plan->recorded_tickets, 0);
+    return statements;
+}
+
+static GArray *store_changes(const Execution *execution, Plan *plan, Error *error) {
+    Collection partitions = execution->repository.partitions;
+    g_autoptr(GArray) tickets = nullptr;
+    while (!tickets) {
+        uint32_t count = 0;
+        g_autoptr(bson_t) statements = take_changes(plan, execution->term, &count, &tickets);
+        if (count == 0) {
+            break;
+        }
+        g_autoptr(bson_t) reply = store_write(
+            partitions, BCON_NEW("update", BCON_UTF8(partitions.name), "updates", BCON_ARRAY(statements)),
+            error);
+        if (!reply) {
+            return nullptr;
+        }
+        if (value_integer(value_field(value_of_bson(reply), "n")) != count) {
+            fail_taken_over(error);
+            return nullptr;
+        }
+    }
+    return g_steal_pointer(&tickets);
+}
+
+GArray *plan_store_checkpoint(const Execution *execution, Plan *plan, Error *error) {
+    GArray *tickets = store_changes(execution, plan, error);
+    // Else the next checkpoint would leave out what this one failed to store, and free its receipts.
+    LOCKED(&plan->monitor);
+    for (guint index = 0; !tickets && index < plan->partitions->len; index++) {
+        ((Partition *)plan->partitions->pdata[index])->changed = true;
+    }
+    return tickets;
+}
+
+bool plan_store_delete(const Execution *execution, const char *id, Error *error) {
+    return store_delete(execution->repository.partitions, filter_id_prefix("plan", id), error);
+}

@@ -1,0 +1,30 @@
+// The job repository: a database of readable documents, described in docs/architecture.md.
+#pragma once
+
+#include "shared/mongo/store.h"
+#include "shared/node/settings.h"
+
+constexpr int64_t REPOSITORY_FORMAT = 1;
+
+typedef struct {
+    Collection format;
+    Collection leases;
+    Collection instances;
+    Collection executions;
+    Collection steps;
+    Collection step_executions;
+    Collection partitions;
+    bool is_new;
+} Repository;
+
+// Writes nothing, and refuses a newer format.
+bool repository_open(Repository *repository, const Settings *settings, Error *error);
+
+// Before the first write.
+bool repository_mark_format(const Repository *repository, Error *error);
+
+// A reader stamps its term on the documents that it takes over, and its writes match only those with no
+// later one. So a reader that wakes after another took over changes nothing. Consumes both documents.
+bool repository_set_fenced(Collection collection, bson_t *id, int64_t term, bson_t *fields, Error *error);
+
+bool fail_taken_over(Error *error);

@@ -1,0 +1,42 @@
+#include "reader_node/repository/step_record.h"
+
+#include "shared/base/clock.h"
+
+static bson_t *record_id(const Execution *execution, const char *step) {
+    return BCON_NEW("_id", "{", "instance", BCON_UTF8(execution->instance), "step", BCON_UTF8(step), "}");
+}
+
+GPtrArray *step_records_read(const Execution *execution, Error *error) {
+    return store_find(execution->repository.steps, filter_id_prefix("instance", execution->instance), nullptr,
+                      error);
+}
+
+bson_t *step_record_read(const Execution *execution, const char *step, Error *error) {
+    return store_find_one(execution->repository.steps, record_id(execution, step), nullptr, error);
+}
+
+bool step_record_set(const Execution *execution, const char *step, bson_t *fields, Error *error) {
+    return repository_set_fenced(execution->repository.steps, record_id(execution, step),
+                                 lease_term(execution->lease), fields, error);
+}
+
+static bool set_step_execution(const Execution *execution, const char *step, bson_t *fields, Error *error) {
+    bson_t *id = BCON_NEW("_id", "{", "instance", BCON_UTF8(execution->instance), "term",
+                          BCON_INT64(execution->term), "step", BCON_UTF8(step), "}");
+    return repository_set_fenced(execution->repository.step_executions, id, execution->term, fields, error);
+}
+
+bool step_execution_start(const Execution *execution, const char *step, Error *error) {
+    bson_t *fields = outcome_fields(STATUS_STARTED, nullptr);
+    BSON_APPEND_DATE_TIME(fields, "started_at", wall_clock_ms());
+    return set_step_execution(execution, step, fields, error);
+}
+
+bool step_execution_finish(const Execution *execution, const char *step, Status status, const char *message,
+                           const Counts *counts, Error *error) {
+    g_autoptr(bson_t) fields = outcome_fields(status, message);
+    counts_append_to(fields, counts);
+    BSON_APPEND_DATE_TIME(fields, "ended_at", wall_clock_ms());
+    return step_record_set(execution, step, bson_copy(fields), error) &&
+           set_step_execution(execution, step, bson_copy(fields), error);
+}

@@ -1,0 +1,16 @@
+// The thread that streams what remains of a plan into chunks. It holds one chunk at a time.
+#pragma once
+
+#include "reader_node/delivery/delivery.h"
+#include "reader_node/delivery/tickets.h"
+#include "reader_node/step/step_run.h"
+
+typedef struct Feeder Feeder;
+
+// `bell` is rung when there is a chunk or an error.
+Feeder *feeder_new(const StepRun *run, const Plan *plan, TicketBook *tickets, int bell);
+void feeder_destroy(Feeder *feeder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_destroy)
+
+// Hands over its chunk if there is room. False if it has failed.
+bool feeder_hand_over(Feeder *feeder, Delivery *delivery, Error *error);

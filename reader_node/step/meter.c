@@ -1,0 +1,58 @@
+#include "reader_node/step/meter.h"
+
+#include "shared/base/clock.h"
+
+#include <math.h>
+
+constexpr int64_t SHORTEST_INTERVAL_MS = 1000;
+constexpr int64_t LONGEST_INTERVAL_MS = 10'000;
+constexpr int BAR_WIDTH = 16;
+
+Meter meter_new(const LogScope *scope, const Counts *counts) {
+    int64_t now = clock_ms();
+    return (Meter){scope, now, counts->read, now + SHORTEST_INTERVAL_MS};
+}
+
+char *duration_describe(double seconds) {
+    long long whole = llround(seconds);
+    if (whole < 60) {
+        return g_strdup_printf("%.*f s", seconds < 10 ? 1 : 0, seconds);
+    }
+    return whole < 3600 ? g_strdup_printf("%lld min %lld s", whole / 60, whole % 60)
+                        : g_strdup_printf("%lld h %lld min", whole / 3600, whole % 3600 / 60);
+}
+
+void meter_show(Meter *meter, const Counts *counts, int64_t total) {
+    int64_t now = clock_ms();
+    int64_t elapsed = MAX(now - meter->started_at, 1);
+    if (!log_is_interactive() && now < meter->next_event_at) {
+        return;
+    }
+    meter->next_event_at = now + CLAMP(elapsed / 4, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS);
+
+    int64_t rate = (counts->read - meter->read_at_start) * 1000 / elapsed;
+    g_autoptr(bson_t) fields = counts_to_bson(counts);
+    BSON_APPEND_INT64(fields, "rate", rate);
+    g_autoptr(GString) text = g_string_new(nullptr);
+    g_string_printf(text, "%" PRId64 " read, %" PRId64 "/s", counts->read, rate);
+    // The total is an estimate, so only the end of the step may claim 100%.
+    int percent = total > 0 ? (int)MIN(counts->read * 100 / total, 99) : 0;
+    if (total > 0) {
+        BCON_APPEND(fields, "total", BCON_INT64(total), "percent", BCON_INT32(percent));
+        g_string_append_printf(text, ", %d%%", percent);
+    }
+    if (total > counts->read && rate > 0) {
+        double seconds = (double)(total - counts->read) / (double)rate;
+        g_autofree char *left = duration_describe(seconds);
+        BSON_APPEND_INT64(fields, "seconds_left", llround(seconds));
+        g_string_append_printf(text, ", %s left", left);
+    }
+    if (log_is_interactive()) {
+        g_autofree char *bar = g_strnfill((size_t)percent * BAR_WIDTH / 100, '#');
+        g_autofree char *line =
+            g_strdup_printf("%s [%-*s] %s", meter->scope->step, BAR_WIDTH, bar, text->str);
+        log_status_line(line);
+    } else {
+        LOG_EVENT("step.progress", meter->scope, g_steal_pointer(&fields), "%s", text->str);
+    }
+}

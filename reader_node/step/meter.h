@@ -1,0 +1,20 @@
+// Progress, rate and time left: a bar on a terminal, else an event now and then.
+#pragma once
+
+#include "shared/node/log.h"
+#include "shared/step/counts.h"
+
+typedef struct {
+    const LogScope *scope;
+    int64_t started_at;
+    int64_t read_at_start;
+    int64_t next_event_at;
+} Meter;
+
+Meter meter_new(const LogScope *scope, const Counts *counts);
+
+// `total` is an estimate, or 0.
+void meter_show(Meter *meter, const Counts *counts, int64_t total);
+
+// "0.4 s", "3 min 20 s" or "2 h 5 min". The caller frees it.
+char *duration_describe(double seconds);

@@ -1,0 +1,71 @@
+#include "reader_node/step/scribe.h"
+
+#include "reader_node/repository/plan_store.h"
+#include "reader_node/step/estimate.h"
+
+constexpr int64_t CHECKPOINT_INTERVAL_MS = 500;
+
+struct Scribe {
+    const StepRun *run;
+    Plan *plan;
+    const TicketBook *tickets;
+    pthread_t thread;
+    Monitor monitor;
+    bool stopping;
+    Error error;
+    atomic_bool failed;
+    _Atomic int64_t estimate;
+};
+
+static bool checkpoint(const Scribe *scribe, Error *error) {
+    const StepRun *run = scribe->run;
+    g_autoptr(GArray) recorded = plan_store_checkpoint(run->execution, scribe->plan, error);
+    if (!recorded || recorded->len == 0) {
+        return recorded;
+    }
+    Counts counts = plan_counts(scribe->plan);
+    bson_t *fields = bson_new();
+    counts_append_to(fields, &counts);
+    return step_record_set(run->execution, run->scope.step, fields, error) &&
+           tickets_delete(scribe->tickets, recorded, error);
+}
+
+static void *write_checkpoints(void *argument) {
+    Scribe *scribe = argument;
+    for (bool first = true; !scribe->failed && !monitor_sleep_unless(&scribe->monitor, &scribe->stopping,
+                                                                     CHECKPOINT_INTERVAL_MS);
+         first = false) {
+        scribe->failed = !checkpoint(scribe, &scribe->error);
+        // Here, so that a short job does not pay for it.
+        if (first && !scribe->failed) {
+            scribe->estimate =
+                estimate_items(scribe->run->survey->source.collection, scribe->run->step->filter);
+        }
+    }
+    return nullptr;
+}
+
+Scribe *scribe_new(const StepRun *run, Plan *plan, const TicketBook *tickets) {
+    Scribe *scribe = g_new(Scribe, 1);
+    *scribe = (Scribe){.run = run, .plan = plan, .tickets = tickets, .monitor = MONITOR_INIT};
+    scribe->thread = thread_start(write_checkpoints, scribe);
+    return scribe;
+}
+
+void scribe_destroy(Scribe *scribe) {
+    monitor_raise(&scribe->monitor, &scribe->stopping);
+    pthread_join(scribe->thread, nullptr);
+    g_free(scribe);
+}
+
+bool scribe_check(Scribe *scribe, Error *error) {
+    if (scribe->failed) {
+        *error = scribe->error;
+        return FAIL_WITHIN(error, "cannot store the checkpoint");
+    }
+    return true;
+}
+
+int64_t scribe_estimate(const Scribe *scribe) {
+    return scribe->estimate;
+}

@@ -1,0 +1,28 @@
+#include "reader_node/step/step_run.h"
+
+void step_run_release(StepRun *run) {
+    g_clear_pointer(&run->target_lease, lease_destroy);
+    g_clear_pointer(&run->survey, survey_destroy);
+    g_clear_pointer(&run->record, bson_destroy);
+}
+
+Value step_run_field(const StepRun *run, const char *path) {
+    return value_at_path(value_of_bson(run->record), path);
+}
+
+bool step_run_store(StepRun *run, bson_t *fields, Error *error) {
+    bson_t *record = step_record_set(run->execution, run->scope.step, fields, error)
+                         ? step_record_read(run->execution, run->scope.step, error)
+                         : nullptr;
+    if (record) {
+        bson_destroy(run->record);
+        run->record = record;
+    }
+    return record;
+}
+
+Collection step_run_destination(const StepRun *run) {
+    Collection destination = run->survey->target.collection;
+    destination.name = value_text(step_run_field(run, "destination"));
+    return destination;
+}

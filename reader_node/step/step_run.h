@@ -1,0 +1,27 @@
+// One execution's run of one chunk step: what its parts share.
+#pragma once
+
+#include "reader_node/repository/step_record.h"
+#include "reader_node/step/survey.h"
+
+typedef struct {
+    const Execution *execution;
+    Survey *survey;
+    const StepDefinition *step;
+    LogScope scope;
+    bson_t *record; // as it is stored
+    Counts counts;
+    Lease *target_lease; // a rebuild's
+} StepRun;
+
+void step_run_release(StepRun *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StepRun, step_run_release)
+
+// A field of the record. It is valid until the next step_run_store.
+Value step_run_field(const StepRun *run, const char *path);
+
+// Sets fields of the record, and consumes them.
+bool step_run_store(StepRun *run, bson_t *fields, Error *error);
+
+// The collection that the workers write to.
+Collection step_run_destination(const StepRun *run);

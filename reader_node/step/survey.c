@@ -1,0 +1,165 @@
+#include "reader_node/step/survey.h"
+
+#include "shared/pipeline/pipeline.h"
+
+constexpr int64_t WIRE_VERSION_OF_8_0 = 25;
+constexpr int SERVER_UNAUTHORIZED = 13;
+
+bool survey_blame(const Survey *survey, const char *key_path, Error *error) {
+    error->kind = ERROR_USAGE;
+    job_locate_error(survey->job, survey->index, key_path, error);
+    return false;
+}
+
+// Returns the server's `hello`.
+static bson_t *look_at(const Survey *survey, const Namespace *name, const char *key_path, Catalog *catalog,
+                       Error *error) {
+    Collection collection = {connection_named(name->connection, error), name->database, name->collection};
+    if (!collection.connection) {
+        survey_blame(survey, key_path, error);
+        return nullptr;
+    }
+    g_autoptr(bson_t) hello = store_read(collection, BCON_NEW("hello", BCON_INT32(1)), error);
+    if (!hello || !catalog_read(catalog, collection, error)) {
+        return nullptr;
+    }
+    bool usable = true;
+    if (value_integer(value_field(value_of_bson(hello), "maxWireVersion")) < WIRE_VERSION_OF_8_0) {
+        usable = REFUSE(survey, key_path, error, "the server at %s is older than MongoDB 8.0",
+                        collection.connection->label);
+    } else if (catalog_exists(catalog) && strcmp(catalog_type(catalog), "collection") != 0) {
+        usable = REFUSE(survey, key_path, error,
+                        "%s.%s is a %s, which has no index on _id to resume by; use a plain collection",
+                        name->database, name->collection,
+                        strcmp(catalog_type(catalog), "view") == 0 ? "view" : "time-series collection");
+    }
+    return usable ? g_steal_pointer(&hello) : nullptr;
+}
+
+static bool check_source(const Survey *survey, Error *error) {
+    Collection source = survey->source.collection;
+    if (!catalog_exists(&survey->source)) {
+        return FAIL(error, ERROR_PERMANENT, "the source %s.%s does not exist at %s", source.database,
+                    source.name, source.connection->label);
+    }
+    if (value_empty(survey->step->filter)) {
+        return true;
+    }
+    g_autoptr(bson_t) filter = value_to_bson(survey->step->filter);
+    g_autoptr(bson_t) find = BCON_NEW("find", BCON_UTF8(source.name), "filter", BCON_DOCUMENT(filter));
+    g_autoptr(bson_t) plan =
+        store_read(source, BCON_NEW("explain", BCON_DOCUMENT(find), "verbosity", "queryPlanner"), error);
+    if (!plan && error->kind == ERROR_PERMANENT && error->server_code > 0 &&
+        error->server_code != SERVER_UNAUTHORIZED) {
+        error_prefix(error, "the server refuses the filter");
+        return survey_blame(survey, "read.filter", error);
+    }
+    return plan;
+}
+
+static bool index_makes_key_unique(const bson_t *index, char **key) {
+    Value spec = value_of_bson(index);
+    guint fields = 0;
+    FOR_EACH_FIELD (field, value_field(spec, "key")) {
+        if (!g_strv_contains((const char *const *)key, field.name)) {
+            return false;
+        }
+        fields++;
+    }
+    return fields == g_strv_length(key) && value_integer(value_field(spec, "unique")) &&
+           value_missing(value_field(spec, "partialFilterExpression")) &&
+           value_missing(value_field(spec, "collation"));
+}
+
+static bool key_is_id(const StepDefinition *step) {
+    return step->mode != WRITE_UPSERT || (strcmp(step->key[0], "_id") == 0 && !step->key[1]);
+}
+
+static bool check_upsert_key(const Survey *survey, Error *error) {
+    if (catalog_is_collated(&survey->target)) {
+        return REFUSE(
+            survey, "write.mode", error,
+            "the target has a collation, and upsert compares keys without one; use insert or rebuild");
+    }
+    bool unique = key_is_id(survey->step);
+    for (guint index = 0; index < survey->target.indexes->len; index++) {
+        unique = unique || index_makes_key_unique(survey->target.indexes->pdata[index], survey->step->key);
+    }
+    g_autofree char *fields = g_strjoinv("\": 1, \"", survey->step->key);
+    return unique ||
+           REFUSE(survey, "write.key", error,
+                  "the key needs a unique index on the target, with no partial filter or collation; run "
+                  "db.getCollection(\"%s\").createIndex({\"%s\": 1}, {unique: true})",
+                  survey->step->target.collection, fields);
+}
+
+static bool check_not_sharded(const Survey *survey, Error *error) {
+    Collection target = survey->target.collection;
+    g_autofree char *name = g_strjoin(".", target.database, target.name, nullptr);
+    g_autoptr(bson_t) sharding = store_find_one(
+        (Collection){target.connection, "config", "collections"},
+        BCON_NEW("_id", BCON_UTF8(name), "unsplittable", "{", "$ne", BCON_BOOL(true), "}"), nullptr, error);
+    return sharding &&
+           (bson_empty(sharding) ||
+            REFUSE(survey, "write.mode", error,
+                   "%s is sharded, and a rebuild would not keep that; use insert or upsert", name));
+}
+
+static bool choose_path(Survey *survey, bool has_transactions, Error *error) {
+    const StepDefinition *step = survey->step;
+    g_autoptr(Pipeline) pipeline = pipeline_new(step->process, error);
+    if (!pipeline) {
+        return false;
+    }
+    IdFate fate = pipeline_id_fate(pipeline);
+    bool own_keys =
+        key_is_id(step) && (fate == ID_DROPPED || (fate == ID_KEPT && !catalog_is_collated(&survey->target)));
+    bool may_clash = catalog_has_unique_index(&survey->target);
+    survey->ordered = !own_keys || (may_clash && step->mode == WRITE_UPSERT);
+    survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash ? PATH_BY_KEY : PATH_TRANSACTION;
+    return survey->path == PATH_BY_KEY || has_transactions ||
+           REFUSE(survey, "write.mode", error,
+                  "this step needs transactions to write each item once, and %s is a standalone server; "
+                  "start it as a replica set, for which one member is enough",
+                  survey->target.collection.connection->label);
+}
+
+static bool check_target(Survey *survey, Value source_hello, Value hello, Error *error) {
+    const StepDefinition *step = survey->step;
+    bool is_router = g_strcmp0(value_text(value_field(hello, "msg")), "isdbgrid") == 0;
+    // A restored copy may have the same UUID, but not on the same server.
+    bool same_cluster =
+        is_router || value_identical(value_at_path(hello, "topologyVersion.processId"),
+                                     value_at_path(source_hello, "topologyVersion.processId"));
+    if (same_cluster && value_identical(catalog_uuid(&survey->source), catalog_uuid(&survey->target))) {
+        return REFUSE(survey, "write.collection", error,
+                      "both connections lead to one collection, and a step may not write to its own source");
+    }
+    if (value_integer(value_field(catalog_options(&survey->target), "capped"))) {
+        return REFUSE(survey, "write.collection", error,
+                      "the target is capped, so it would drop what is written; use a plain collection");
+    }
+    return (step->mode != WRITE_UPSERT || check_upsert_key(survey, error)) &&
+           (step->mode != WRITE_REBUILD || !is_router || check_not_sharded(survey, error)) &&
+           choose_path(survey, is_router || !value_missing(value_field(hello, "setName")), error);
+}
+
+Survey *survey_new(const Job *job, size_t index, Error *error) {
+    g_autoptr(Survey) survey = g_new(Survey, 1);
+    *survey = (Survey){.job = job, .index = index, .step = job_bind_step(job, index, error)};
+    const StepDefinition *step = survey->step;
+    g_autoptr(bson_t) source =
+        step ? look_at(survey, &step->source, "read.collection", &survey->source, error) : nullptr;
+    g_autoptr(bson_t) target =
+        source ? look_at(survey, &step->target, "write.collection", &survey->target, error) : nullptr;
+    bool good = target && check_source(survey, error) &&
+                check_target(survey, value_of_bson(source), value_of_bson(target), error);
+    return good ? g_steal_pointer(&survey) : nullptr;
+}
+
+void survey_destroy(Survey *survey) {
+    catalog_release(&survey->source);
+    catalog_release(&survey->target);
+    g_clear_pointer(&survey->step, step_definition_destroy);
+    g_free(survey);
+}

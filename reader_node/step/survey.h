@@ -1,0 +1,27 @@
+// What a step needs to know of its source and its target, found without writing. Whatever cannot be done
+// safely is refused here.
+#pragma once
+
+#include "reader_node/job/job.h"
+#include "reader_node/step/catalog.h"
+#include "shared/step/assignment.h"
+
+typedef struct {
+    const Job *job;
+    size_t index;
+    StepDefinition *step;
+    Catalog source;
+    Catalog target;
+    WritePath path;
+    bool ordered; // two items may have one key, so chunks must commit in source order
+} Survey;
+
+Survey *survey_new(const Job *job, size_t index, Error *error);
+void survey_destroy(Survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_destroy)
+
+// Makes the error one of usage, at the line of the step's key. Returns false.
+bool survey_blame(const Survey *survey, const char *key_path, Error *error);
+
+#define REFUSE(survey, key_path, error, ...)                                                                 \
+    (error_set(error, ERROR_USAGE, nullptr, __VA_ARGS__), survey_blame(survey, key_path, error))

@@ -1,0 +1,104 @@
+#include "reader_node/target/staging.h"
+
+static const char EXPIRY[] = "expireAfterSeconds";
+constexpr int SERVER_INDEX_NOT_FOUND = 27;
+
+char *staging_new_name() {
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strconcat("chunkline_staging_", g_strdelimit(unique, "-", '_'), nullptr);
+}
+
+static bson_t *without_expiry(Value document) {
+    bson_t *copy = bson_new();
+    FOR_EACH_FIELD (field, document) {
+        if (strcmp(field.name, EXPIRY) != 0) {
+            value_append_to(copy, field.name, field.value);
+        }
+    }
+    return copy;
+}
+
+bson_t *staging_options(const Catalog *target) {
+    return without_expiry(catalog_options(target));
+}
+
+static bool mirror_options(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error) {
+    g_autoptr(bson_t) defaults =
+        BCON_NEW("validator", "{", "}", "validationLevel", "strict", "validationAction", "error");
+    if (mirror == MIRROR_ALL_INDEXES) {
+        BSON_APPEND_UTF8(defaults, EXPIRY, "off");
+    }
+    g_autoptr(bson_t) command = BCON_NEW("collMod", BCON_UTF8(staging->collection.name));
+    FOR_EACH_FIELD (option, value_of_bson(defaults)) {
+        Value wanted = value_field(catalog_options(target), option.name);
+        if (!value_identical(wanted, value_field(catalog_options(staging), option.name))) {
+            value_append_to(command, option.name, value_missing(wanted) ? option.value : wanted);
+        }
+    }
+    return bson_count_keys(command) == 1 ||
+           store_run(staging->collection, g_steal_pointer(&command), 0, error);
+}
+
+static GPtrArray *wanted_indexes(const Catalog *target, Mirror mirror) {
+    GPtrArray *wanted = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    for (guint number = 0; number < target->indexes->len; number++) {
+        const bson_t *index = target->indexes->pdata[number];
+        if (mirror == MIRROR_ALL_INDEXES) {
+            g_ptr_array_add(wanted, bson_copy(index));
+        } else if (mirror == MIRROR_UNIQUE_INDEXES && index_is_unique(index)) {
+            g_ptr_array_add(wanted, without_expiry(value_of_bson(index)));
+        }
+    }
+    return wanted;
+}
+
+static bool holds(GPtrArray *indexes, const bson_t *index) {
+    for (guint number = 0; number < indexes->len; number++) {
+        if (bson_equal(indexes->pdata[number], index)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool mirror_indexes(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error) {
+    Collection collection = staging->collection;
+    g_autoptr(GPtrArray) wanted = wanted_indexes(target, mirror);
+    for (guint number = 0; number < staging->indexes->len; number++) {
+        const bson_t *index = staging->indexes->pdata[number];
+        const char *name = value_text(value_field(value_of_bson(index), "name"));
+        if (!holds(wanted, index) &&
+            !store_run(collection,
+                       BCON_NEW("dropIndexes", BCON_UTF8(collection.name), "index", BCON_UTF8(name)),
+                       SERVER_INDEX_NOT_FOUND, error)) {
+            return false;
+        }
+    }
+    if (wanted->len == 0) {
+        return true;
+    }
+    // Those that exist are asked for too: that waits for a build which a killed reader started.
+    g_autoptr(bson_t) specs = bson_new();
+    for (guint number = 0; number < wanted->len; number++) {
+        bson_t *spec = bson_copy(wanted->pdata[number]);
+        // An index that is listed with no collation has none, but would be made with the collection's.
+        if (catalog_is_collated(target) && !bson_has_field(spec, "collation")) {
+            BCON_APPEND(spec, "collation", "{", "locale", "simple", "}");
+        }
+        array_push(specs, number, spec);
+    }
+    bson_t *command = BCON_NEW("createIndexes", BCON_UTF8(collection.name), "indexes", BCON_ARRAY(specs));
+    value_append_to(command, "collectionUUID", catalog_uuid(staging));
+    return store_run(collection, command, 0, error);
+}
+
+bool staging_mirror(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error) {
+    return (mirror_options(staging, target, mirror, error) &&
+            mirror_indexes(staging, target, mirror, error)) ||
+           FAIL_WITHIN(error, "cannot copy the indexes and the validator of %s.%s",
+                       target->collection.database, target->collection.name);
+}
+
+bool staging_drop(Collection staging, Error *error) {
+    return store_run(staging, BCON_NEW("drop", BCON_UTF8(staging.name)), SERVER_NAMESPACE_NOT_FOUND, error);
+}

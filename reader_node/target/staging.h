@@ -1,0 +1,21 @@
+// A rebuild's private collection, which is made to look like the target.
+#pragma once
+
+#include "reader_node/step/catalog.h"
+
+typedef enum {
+    MIRROR_NO_INDEXES,
+    MIRROR_UNIQUE_INDEXES, // during the load, so that a clash is an error of its item; none expires yet
+    MIRROR_ALL_INDEXES,
+} Mirror;
+
+// The caller frees it.
+char *staging_new_name();
+
+// The target's options, less any that would make documents expire during the load.
+bson_t *staging_options(const Catalog *target);
+
+// Gives the staging collection the validator and the indexes that the target has now.
+bool staging_mirror(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error);
+
+bool staging_drop(Collection staging, Error *error);
