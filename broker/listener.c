@@ -48,7 +48,7 @@ Listener *listener_new(const Settings *settings, Error *error) {
     if (local && !check_path_is_free(endpoint + SCHEME_LENGTH, error)) {
         return nullptr;
     }
-    g_autoptr(Listener) listener = g_new0(Listener, 1);
+    Listener *listener = g_new0(Listener, 1);
     listener->endpoint = g_steal_pointer(&endpoint);
     listener->socket = socket_new(ZMQ_ROUTER, listener->endpoint);
     zsock_set_router_mandatory(listener->socket, 1);
@@ -64,9 +64,9 @@ Listener *listener_new(const Settings *settings, Error *error) {
     if (!listener->bound) {
         error_set(error, errno == EADDRINUSE ? ERROR_PERMANENT : ERROR_USAGE, nullptr,
                   "cannot listen at %s (CHUNKLINE_BROKER): %s", listener->endpoint, zmq_strerror(errno));
-        return nullptr;
+        g_clear_pointer(&listener, listener_destroy);
     }
-    return g_steal_pointer(&listener);
+    return listener;
 }
 
 void listener_destroy(Listener *listener) {

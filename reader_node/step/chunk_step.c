@@ -57,8 +57,9 @@ static void log_finished(const StepRun *run, Status status, const char *detail, 
 
 Status chunk_step_run(const Execution *execution, size_t index, Error *error) {
     g_autoptr(StepDefinition) named = job_bind_step(execution->job, index, error);
-    g_auto(StepRun) run = {.execution = execution};
-    if (!named || !(run.record = step_record_read(execution, named->name, error))) {
+    g_auto(StepRun) run = {.execution = execution,
+                           .record = named ? step_record_read(execution, named->name, error) : nullptr};
+    if (!named || !run.record) {
         return STATUS_FAILED;
     }
     run.scope =

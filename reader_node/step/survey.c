@@ -145,7 +145,7 @@ static bool check_target(Survey *survey, Value source_hello, Value hello, Error 
 }
 
 Survey *survey_new(const Job *job, size_t index, Error *error) {
-    g_autoptr(Survey) survey = g_new(Survey, 1);
+    Survey *survey = g_new(Survey, 1);
     *survey = (Survey){.job = job, .index = index, .step = job_bind_step(job, index, error)};
     const StepDefinition *step = survey->step;
     g_autoptr(bson_t) source =
@@ -154,7 +154,10 @@ Survey *survey_new(const Job *job, size_t index, Error *error) {
         source ? look_at(survey, &step->target, "write.collection", &survey->target, error) : nullptr;
     bool good = target && check_source(survey, error) &&
                 check_target(survey, value_of_bson(source), value_of_bson(target), error);
-    return good ? g_steal_pointer(&survey) : nullptr;
+    if (!good) {
+        g_clear_pointer(&survey, survey_destroy);
+    }
+    return survey;
 }
 
 void survey_destroy(Survey *survey) {

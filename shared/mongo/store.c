@@ -13,7 +13,9 @@ static bool check_writes(const bson_t *reply, Error *error) {
     return true;
 }
 
-static bson_t *run_patiently(typeof(client_read) *run, Collection collection, bson_t *command, Error *error) {
+typedef bson_t *Run(Client *client, const char *database, const bson_t *command, Error *error);
+
+static bson_t *run_patiently(Run *run, Collection collection, bson_t *command, Error *error) {
     g_autoptr(bson_t) owned = command;
     Retry retry = {};
     do {

@@ -80,7 +80,7 @@ void log_event(LogLevel level, const char *event, const LogScope *scope, bson_t 
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    va_end(arguments); // NOLINT(clang-analyzer-security.VAList): it does not know the va_start of C23.
     LogScope about = scope ? *scope : (LogScope){};
     g_autoptr(GString) line = g_string_new(nullptr);
     if (logger.json) {

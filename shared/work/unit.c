@@ -154,10 +154,11 @@ static bool try_unit(Unit *unit, bool contested, Error *error) {
 }
 
 static bool complete(Unit *unit, Error *error) {
-    if (!assignment_decode(unit->work->body, &unit->assignment, error) ||
-        !(unit->step = step_definition_new(unit->assignment.step, error)) ||
-        !(unit->pipeline = pipeline_new(unit->step->process, error)) ||
-        !(unit->target = connection_named(unit->step->target.connection, error))) {
+    bool decoded = assignment_decode(unit->work->body, &unit->assignment, error);
+    unit->step = decoded ? step_definition_new(unit->assignment.step, error) : nullptr;
+    unit->pipeline = unit->step ? pipeline_new(unit->step->process, error) : nullptr;
+    unit->target = unit->pipeline ? connection_named(unit->step->target.connection, error) : nullptr;
+    if (!unit->target) {
         return FAIL_WITHIN(error, "the worker on %s", g_get_host_name());
     }
     unit->retry = retry_with_limit(unit->step->retry_limit);
