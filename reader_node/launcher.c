@@ -20,12 +20,28 @@ static bool check_connection(const Job *job, size_t index, const Namespace *name
     return true;
 }
 
-Job *launcher_load_job(const char *path, const char *const *assignments, Error *error) {
+// On any connection, as receipts lie in a database of that name. The server tells no databases apart by case.
+static bool check_outside_repository(const Settings *settings, const Job *job, size_t index,
+                                     const Namespace *target, Error *error) {
+    if (g_ascii_strcasecmp(target->database, settings->repository) == 0) {
+        error_set(error, ERROR_USAGE, nullptr,
+                  "the database `%s` holds Chunkline's own records; write to another, or set another "
+                  "CHUNKLINE_REPOSITORY",
+                  settings->repository);
+        job_locate_error(job, index, "write.collection", error);
+        return false;
+    }
+    return true;
+}
+
+Job *launcher_load_job(const Settings *settings, const char *path, const char *const *assignments,
+                       Error *error) {
     g_autoptr(Job) job = job_load(path, assignments, (const char *const *)environ, error);
     for (size_t index = 0; job && index < job_step_count(job); index++) {
         g_autoptr(StepDefinition) step = job_bind_step(job, index, error);
         if (!step || !check_connection(job, index, &step->source, "read.connection", error) ||
-            !check_connection(job, index, &step->target, "write.connection", error)) {
+            !check_connection(job, index, &step->target, "write.connection", error) ||
+            !check_outside_repository(settings, job, index, &step->target, error)) {
             return nullptr;
         }
     }
@@ -36,9 +52,9 @@ static bool resumes(const Execution *execution, bool again) {
     return !again && execution->instance && !has_status(execution->newest, STATUS_ABANDONED);
 }
 
-// Finds, before anything is written, what would refuse the next step. Its other failures are left for the
-// step to meet and record; later steps may read what earlier ones have yet to write.
-static bool check_next_step(const Execution *execution, bool resuming, Error *error) {
+// Finds, before anything is written, what would refuse a step. Its other failures are left for the step to
+// meet and record: a source that is missing may be one that an earlier step has yet to write.
+static bool check_steps(const Execution *execution, bool resuming, Error *error) {
     for (size_t index = 0; index < job_step_count(execution->job); index++) {
         g_autoptr(StepDefinition) step = job_bind_step(execution->job, index, error);
         if (!step) {
@@ -50,8 +66,10 @@ static bool check_next_step(const Execution *execution, bool resuming, Error *er
         }
         if (!has_status(record, STATUS_COMPLETED)) {
             g_autoptr(Survey) survey = survey_new(execution->job, index, error);
-            return survey ? resumption_check_collections(survey, record, error)
-                          : error->kind == ERROR_PERMANENT;
+            if (survey ? !resumption_check_collections(survey, record, error)
+                       : error->kind != ERROR_PERMANENT) {
+                return false;
+            }
         }
     }
     return true;
@@ -104,8 +122,7 @@ static ExitCode admit(Execution *execution, bool again, Error *error) {
         return EXIT_ALREADY_COMPLETED;
     }
     bool resuming = resumes(execution, again);
-    if ((resuming && !check_no_step_is_gone(execution, error)) ||
-        !check_next_step(execution, resuming, error)) {
+    if ((resuming && !check_no_step_is_gone(execution, error)) || !check_steps(execution, resuming, error)) {
         return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
     }
     if (!execution_lock(execution, error)) {

@@ -7,7 +7,8 @@
 // Reads the environment as a reader does.
 bool launcher_configure(Settings *settings, Error *error);
 
-// Also checks that the connections which it names are set.
-Job *launcher_load_job(const char *path, const char *const *assignments, Error *error);
+// Also checks that the connections which it names are set, and that it leaves the repository alone.
+Job *launcher_load_job(const Settings *settings, const char *path, const char *const *assignments,
+                       Error *error);
 
 ExitCode launcher_run(const Settings *settings, const Job *job, bool again);

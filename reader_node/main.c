@@ -8,8 +8,9 @@ static Job *configure(Settings *settings, Error *error) {
     if (endpoint && !settings->job) {
         error_set(error, ERROR_USAGE, nullptr, "CHUNKLINE_JOB is not set; expected the path of a job file");
     }
-    return endpoint && settings->job ? launcher_load_job(settings->job, (const char *[]){nullptr}, error)
-                                     : nullptr;
+    return endpoint && settings->job
+               ? launcher_load_job(settings, settings->job, (const char *[]){nullptr}, error)
+               : nullptr;
 }
 
 int main(int argc, char **argv) {

@@ -29,8 +29,10 @@ static bool print_survey(const Job *job, size_t index, Error *error) {
     if (!survey) {
         return false;
     }
-    printf("  %-10s about %" PRId64 "\n", "items",
-           estimate_items(survey->source.collection, survey->step->filter));
+    int64_t items = estimate_items(survey->source.collection, survey->step->filter);
+    if (items >= 0) {
+        printf("  %-10s about %" PRId64 "\n", "items", items);
+    }
     printf("  %-10s %s, %s\n", "commits",
            survey->path == PATH_BY_KEY ? "plain inserts into a staging collection"
                                        : "one transaction a chunk",
@@ -40,7 +42,8 @@ static bool print_survey(const Job *job, size_t index, Error *error) {
 
 ExitCode command_check(const Invocation *invocation) {
     Error error = {};
-    g_autoptr(Job) job = launcher_load_job(invocation->operands[0], invocation->operands + 1, &error);
+    g_autoptr(Job) job =
+        launcher_load_job(&invocation->settings, invocation->operands[0], invocation->operands + 1, &error);
     if (!job) {
         return startup_failed(&error);
     }

@@ -7,7 +7,7 @@ constexpr int64_t LEAST_ITEMS_PER_SAMPLED = 21;
 int64_t estimate_items(Collection source, Value filter) {
     Error ignored;
     g_autoptr(bson_t) size = store_read(source, BCON_NEW("count", BCON_UTF8(source.name)), &ignored);
-    int64_t total = size ? value_integer(value_field(value_of_bson(size), "n")) : 0;
+    int64_t total = size ? value_integer(value_field(value_of_bson(size), "n")) : -1;
     int64_t sampled = MIN(SAMPLE_ITEMS, total / LEAST_ITEMS_PER_SAMPLED);
     if (value_empty(filter) || sampled == 0) {
         return total;
@@ -21,6 +21,9 @@ int64_t estimate_items(Collection source, Value filter) {
         source,
         BCON_NEW("aggregate", BCON_UTF8(source.name), "pipeline", BCON_ARRAY(stages), "cursor", "{", "}"),
         &ignored);
-    Value batch = reply ? value_at_path(value_of_bson(reply), "cursor.firstBatch") : (Value){};
+    if (!reply) {
+        return -1;
+    }
+    Value batch = value_at_path(value_of_bson(reply), "cursor.firstBatch");
     return total * value_integer(value_field(value_field(batch, "0"), "n")) / sampled;
 }

@@ -30,7 +30,8 @@ void meter_show(Meter *meter, const Counts *counts, int64_t total) {
     }
     meter->next_event_at = now + CLAMP(elapsed / 4, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS);
 
-    int64_t rate = (counts->read - meter->read_at_start) * 1000 / elapsed;
+    int64_t read = counts->read - meter->read_at_start;
+    int64_t rate = read * 1000 / elapsed;
     g_autoptr(bson_t) fields = counts_to_bson(counts);
     BSON_APPEND_INT64(fields, "rate", rate);
     g_autoptr(GString) text = g_string_new(nullptr);
@@ -41,8 +42,8 @@ void meter_show(Meter *meter, const Counts *counts, int64_t total) {
         BCON_APPEND(fields, "total", BCON_INT64(total), "percent", BCON_INT32(percent));
         g_string_append_printf(text, ", %d%%", percent);
     }
-    if (total > counts->read && rate > 0) {
-        double seconds = (double)(total - counts->read) / (double)rate;
+    if (total > counts->read && read > 0) {
+        double seconds = (double)(total - counts->read) / (double)read * (double)elapsed / 1000;
         g_autofree char *left = duration_describe(seconds);
         BSON_APPEND_INT64(fields, "seconds_left", llround(seconds));
         g_string_append_printf(text, ", %s left", left);

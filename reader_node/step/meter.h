@@ -13,7 +13,7 @@ typedef struct {
 
 Meter meter_new(const LogScope *scope, const Counts *counts);
 
-// `total` is an estimate, or 0.
+// `total` is an estimate; 0 or less if there is none.
 void meter_show(Meter *meter, const Counts *counts, int64_t total);
 
 // "0.4 s", "3 min 20 s" or "2 h 5 min". The caller frees it.

@@ -94,6 +94,16 @@ static bool rename_over(const StepRun *run, const Catalog *target, Error *error)
            is_published(run, &now);
 }
 
+// By now the source has been read, so mending it does nothing for this instance.
+static bool finish_staging(const StepRun *run, const Catalog *target, Error *error) {
+    if (mirror_target(run, target, MIRROR_ALL_INDEXES, error)) {
+        return true;
+    }
+    return error->kind == ERROR_PERMANENT && error->server_code > 0 &&
+           FAIL_WITHIN(error, "the results are loaded but not published (if they are at fault, mend the "
+                              "source and start afresh with --again)");
+}
+
 static bool commit(StepRun *run, Error *error) {
     Catalog *target = &run->survey->target;
     if (!catalog_read(target, target->collection, error)) {
@@ -109,7 +119,7 @@ static bool commit(StepRun *run, Error *error) {
         LOG_EVENT("rebuild.indexing", &run->scope, nullptr, "building %u indexes", target->indexes->len);
     }
     return step_run_store(run, BCON_NEW("loaded", BCON_BOOL(true)), error) &&
-           mirror_target(run, target, MIRROR_ALL_INDEXES, error) && lease_confirm(run->target_lease, error) &&
+           finish_staging(run, target, error) && lease_confirm(run->target_lease, error) &&
            rename_over(run, target, error);
 }
 

@@ -26,10 +26,24 @@ static char *describe(const char *variable, const mongoc_uri_t *uri) {
     return g_string_free(label, false);
 }
 
+static bool has_at_sign(const char *text) {
+    return text && strchr(text, '@');
+}
+
+// With a bare @ or / in a password, the driver takes the rest of it for a host or a database, which are
+// logged.
+static bool has_spilt_password(const mongoc_uri_t *uri) {
+    for (const mongoc_host_list_t *host = mongoc_uri_get_hosts(uri); host; host = host->next) {
+        if (host->family != AF_UNIX && has_at_sign(host->host)) {
+            return true;
+        }
+    }
+    return has_at_sign(mongoc_uri_get_srv_hostname(uri)) || has_at_sign(mongoc_uri_get_database(uri));
+}
+
 static bool add_connection(const char *program, const char *variable, const char *text, Error *error) {
     mongoc_uri_t *uri = mongoc_uri_new(text);
-    // With a bare / in a password, the rest of it would pass for a database and its start for a port.
-    if (!uri || strchr(mongoc_uri_get_database(uri) ? mongoc_uri_get_database(uri) : "", '@')) {
+    if (!uri || has_spilt_password(uri)) {
         mongoc_uri_destroy(uri);
         return FAIL(
             error, ERROR_USAGE,

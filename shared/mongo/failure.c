@@ -46,14 +46,20 @@ static void set_from_code(Error *error, int64_t code, const char *message) {
 }
 
 void failure_of_server(Error *error, Value details) {
-    set_from_code(error, value_integer(value_field(details, "code")),
-                  value_text(value_field(details, "errmsg")));
+    const char *message = value_text(value_field(details, "errmsg"));
+    // A validator's message says only that the document failed.
+    Value rule = value_at_path(details, "errInfo.details");
+    g_autofree char *reason = value_missing(rule) ? nullptr : value_json(rule);
+    g_autofree char *explained = message && reason ? g_strconcat(message, ": ", reason, nullptr) : nullptr;
+    set_from_code(error, value_integer(value_field(details, "code")), explained ? explained : message);
 }
 
 void failure_of_driver(Error *error, const bson_error_t *cause, const bson_t *reply) {
     bool unreachable = cause->domain == MONGOC_ERROR_SERVER_SELECTION;
     if (cause->domain == MONGOC_ERROR_SERVER || cause->domain == MONGOC_ERROR_WRITE_CONCERN) {
         set_from_code(error, cause->code, cause->message);
+    } else if (cause->domain == MONGOC_ERROR_CLIENT && cause->code == MONGOC_ERROR_CLIENT_AUTHENTICATE) {
+        set_from_code(error, SERVER_AUTHENTICATION_FAILED, cause->message);
     } else {
         error_set(error,
                   unreachable || cause->domain == MONGOC_ERROR_STREAM ? ERROR_TRANSIENT : ERROR_PERMANENT,

@@ -46,6 +46,9 @@ bool retry_after(Retry *retry, Connection *connection, Error *error) {
     if (error->kind == ERROR_TRANSIENT && !is_worth_waiting(retry, connection, error)) {
         return FAIL_WITHIN(error, "gave up on the database at %s", connection->label);
     }
+    if (error->kind == ERROR_PERMANENT && error->server_code == SERVER_AUTHENTICATION_FAILED) {
+        return FAIL_WITHIN(error, "a node on %s cannot log in to %s", g_get_host_name(), connection->label);
+    }
     if (error->kind != ERROR_TRANSIENT && error->kind != ERROR_CONFLICT) {
         return false;
     }

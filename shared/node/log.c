@@ -30,6 +30,17 @@ static void append_json_text(GString *line, const char *name, const char *text) 
     }
 }
 
+// libbson would write 0.087 as 0.086999999999999994005.
+static char *field_json(Value value) {
+    if (value.type != BSON_TYPE_DOUBLE) {
+        return value_json(value);
+    }
+    uint64_t bits = read_uint64(value.data);
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return g_strdup_printf("%.3f", number);
+}
+
 static void format_json(GString *line, LogLevel level, const char *event, const LogScope *scope,
                         const bson_t *fields, const char *message) {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
@@ -46,7 +57,7 @@ static void format_json(GString *line, LogLevel level, const char *event, const 
         g_string_append_printf(line, ",\"chunk\":%" PRId64, scope->chunk);
     }
     FOR_EACH_FIELD (field, fields ? value_of_bson(fields) : (Value){}) {
-        g_autofree char *json = value_json(field.value);
+        g_autofree char *json = field_json(field.value);
         g_string_append_printf(line, ",\"%s\":%s", field.name, json);
     }
     append_json_text(line, "message", message);

@@ -10,7 +10,7 @@ constexpr size_t MEBIBYTE = 1 << 20;
 
 static const char *parse_repository(Settings *settings, const char *text) {
     settings->repository = text;
-    bool valid = g_regex_match_simple("^(?!(admin|local|config)$)[A-Za-z0-9_-]{1,63}\\z", text, 0, 0);
+    bool valid = g_regex_match_simple("^(?!(?i:admin|local|config)$)[A-Za-z0-9_-]{1,63}\\z", text, 0, 0);
     return valid ? nullptr
                  : "a database's name of up to 63 letters, digits, _ and -, and not one of the server's own";
 }
@@ -31,7 +31,9 @@ static const char *parse_broker(Settings *settings, const char *text) {
 
 static const char *parse_secret(Settings *settings, const char *text) {
     settings->secret = text;
-    return strlen(text) >= 16 ? nullptr : "at least 16 characters; `chunkline secret` prints a good one";
+    // The keys are derived from it without the space at its ends.
+    g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    return strlen(trimmed) >= 16 ? nullptr : "at least 16 characters; `chunkline secret` prints a good one";
 }
 
 static const char *parse_job(Settings *settings, const char *text) {

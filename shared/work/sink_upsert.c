@@ -22,6 +22,7 @@ typedef struct {
     GHashTable *by_key;
     Buffer scratch;
     int64_t unchanged;
+    bool in_branches; // the keys cannot be listed under $in
 } Upsert;
 
 static void release_group(void *group) {
@@ -76,6 +77,11 @@ static Group *find_group(const Upsert *upsert, Value key) {
     return number ? &g_array_index(upsert->groups, Group, number - 1) : nullptr;
 }
 
+static bool starts_with_dollar(Value document) {
+    Field first = {};
+    return value_next_field(document, &first) && first.name[0] == '$';
+}
+
 static bool add_result(Upsert *upsert, size_t index, Error *error) {
     Value result = batch_result(upsert->batch, index);
     Value key;
@@ -89,6 +95,8 @@ static bool add_result(Upsert *upsert, size_t index, Error *error) {
         group->last = index;
         return true;
     }
+    // $in refuses a document that looks like an operator.
+    upsert->in_branches |= starts_with_dollar(value_field(key, upsert->sink->step->key[0]));
     char *kept = g_string_chunk_insert_len(upsert->keys, (const char *)key.data, key.size);
     Group added = {.key = value_document((const uint8_t *)kept), .first = index, .last = index};
     g_array_append_val(upsert->groups, added);
@@ -104,12 +112,12 @@ static size_t open_condition(Buffer *filter, const char *path, const char *opera
     return condition;
 }
 
-// One key field gives {path: {$in: [...]}}; several give {$or: [{path: {$eq: ...}, ...}, ...]}.
+// {path: {$in: [...]}}, or in branches {$or: [{path: {$eq: ...}, ...}, ...]}.
 static Value build_filter(const Upsert *upsert, guint from, guint to, Buffer *filter) {
     char **paths = upsert->sink->step->key;
     size_t start = buffer_open_document(filter);
     size_t condition = 0;
-    if (paths[1]) {
+    if (upsert->in_branches) {
         buffer_append_name(filter, BSON_TYPE_ARRAY, "$or", 3);
     } else {
         condition = open_condition(filter, paths[0], "$in", BSON_TYPE_ARRAY);
@@ -117,9 +125,9 @@ static Value build_filter(const Upsert *upsert, guint from, guint to, Buffer *fi
     size_t list = buffer_open_document(filter);
     for (guint index = from; index < to; index++) {
         Value key = g_array_index(upsert->groups, Group, index).key;
-        Value element = paths[1] ? key : value_field(key, paths[0]);
+        Value element = upsert->in_branches ? key : value_field(key, paths[0]);
         buffer_append_index(filter, element.type, index - from);
-        if (!paths[1]) {
+        if (!upsert->in_branches) {
             buffer_append(filter, element.data, element.size);
             continue;
         }
@@ -132,7 +140,7 @@ static Value build_filter(const Upsert *upsert, guint from, guint to, Buffer *fi
         buffer_close_document(filter, branch);
     }
     buffer_close_document(filter, list);
-    if (!paths[1]) {
+    if (!upsert->in_branches) {
         buffer_close_document(filter, condition);
     }
     return buffer_close_document(filter, start);
@@ -198,7 +206,8 @@ bool sink_upsert(const Sink *sink, const Batch *batch, int64_t *unchanged, Error
                              .batch = batch,
                              .keys = g_string_chunk_new(1 << 16),
                              .groups = g_array_new(false, false, sizeof(Group)),
-                             .by_key = g_hash_table_new(hash_key, same_key)};
+                             .by_key = g_hash_table_new(hash_key, same_key),
+                             .in_branches = sink->step->key[1] != nullptr};
     g_array_set_clear_func(upsert.groups, release_group);
     for (size_t index = 0; index < batch_count(batch); index++) {
         if (!add_result(&upsert, index, error)) {
@@ -206,7 +215,7 @@ bool sink_upsert(const Sink *sink, const Batch *batch, int64_t *unchanged, Error
         }
     }
     // The server plans each branch of an $or by itself, which gets slow when there are many.
-    guint stride = sink->step->key[1] ? 200 : upsert.groups->len;
+    guint stride = upsert.in_branches ? 200 : upsert.groups->len;
     for (guint from = 0; from < upsert.groups->len; from += stride) {
         if (!look_up(&upsert, from, MIN(from + stride, upsert.groups->len), error)) {
             return false;
