@@ -1,0 +1,171 @@
+// Only holders of the secret get work, and neither items nor passwords show where they should not.
+#include <sys/stat.h>
+
+#include "tests/support/copying.h"
+#include "tests/support/network.h"
+#include "tests/support/relay.h"
+
+#define PASSWORD "Hunter2-of-the-test"
+#define ITEM_TEXT "an item in plain text"
+
+static void assert_silent_on(Process *node, const char *text) {
+    assert_null(strcasestr(process_log(node), text));
+    assert_null(strcasestr(process_output(node), text));
+}
+
+// Copies one item, with the reader and the worker behind a relay. Returns what passed through it.
+static GBytes *overhear_a_job(Fixture *fixture, const char *relay_endpoint, const char *broker_endpoint) {
+    fixture_set(fixture, "CHUNKLINE_LOG_LEVEL=debug");
+    Process *broker = start_broker(fixture, fixture_text(fixture, "CHUNKLINE_BROKER=%s", broker_endpoint));
+    event_await(broker, "broker.started");
+    Relay *relay = relay_start(relay_endpoint, broker_endpoint);
+    fixture_set(fixture, "CHUNKLINE_BROKER=%s", relay_endpoint);
+    Process *worker = start_worker(fixture);
+    Process *reader = start_reader(fixture, COPY_JOB(fixture));
+    assert_completed(reader, 1, 0);
+    assert_int_equal(process_stop(worker, SIGTERM), 0);
+    assert_silent_on(broker, PASSWORD);
+    assert_silent_on(worker, PASSWORD);
+    assert_silent_on(reader, PASSWORD);
+    return relay_stop(relay);
+}
+
+static void tcp_carries_no_plain_text(Fixture *fixture) {
+    db_insert(fixture->db, "source", "{'_id': 1, 'memo': '" ITEM_TEXT "'}");
+    const char *broker = use_tcp(fixture);
+    const char *relay = nullptr;
+    WAIT_UNTIL(strcmp(relay = free_tcp_endpoint(fixture), broker) != 0);
+    g_autoptr(GBytes) wire = overhear_a_job(fixture, relay, broker);
+    assert_same_documents(fixture->db, "target", fixture->db, "source");
+    assert_true(bytes_contain(wire, "CURVE"));
+    assert_false(bytes_contain(wire, ITEM_TEXT));
+    assert_false(bytes_contain(wire, fixture->db_name));
+}
+
+static bool blames_the_secret(Process *node) {
+    return event_count(node, "broker.waiting") > 0 &&
+           strstr(event_text(node, "broker.waiting", "message"), "CHUNKLINE_SECRET");
+}
+
+static void a_wrong_secret_gets_no_work_and_gives_none(Fixture *fixture) {
+    db_insert(fixture->db, "source", "{'_id': 1}");
+    use_tcp(fixture);
+    const char *wrong = "CHUNKLINE_SECRET=not the secret of the broker";
+    Process *broker = start_broker(fixture);
+    event_await(broker, "broker.started");
+    Process *strange_worker = start_worker(fixture, wrong);
+    const char *job = COPY_JOB(fixture);
+    Process *reader = start_reader(fixture, job);
+    Process *strange_reader = start_reader(
+        fixture,
+        fixture_file(
+            fixture, "stray.yaml",
+            "job: stray\nsteps: [{name: s, read: {collection: @db.source}, write: {collection: @db.stray}}]"),
+        wrong);
+    WAIT_UNTIL(blames_the_secret(strange_worker) && blames_the_secret(strange_reader));
+    event_await(broker, "peer.refused");
+    assert_contains(event_text(broker, "peer.refused", "message"), "CHUNKLINE_SECRET");
+    event_await(reader, "worker.waiting");
+    assert_int_equal(db_count(fixture->db, "target", "{}"), 0);
+
+    start_worker(fixture);
+    assert_completed(reader, 1, 0);
+    assert_int_equal(event_count(broker, "worker.joined"), 1);
+    assert_int_equal(event_count(broker, "reader.joined"), 1);
+    assert_int_equal(db_count(fixture->db, "stray", "{}"), 0);
+    assert_silent_on(strange_worker, "not the secret");
+}
+
+static void no_node_uses_tcp_without_a_secret(Fixture *fixture) {
+    fixture_set(fixture, "CHUNKLINE_BROKER=%s", free_tcp_endpoint(fixture));
+    assert_usage_error(start_broker(fixture), "CHUNKLINE_SECRET is not set");
+    assert_usage_error(start_worker(fixture), "CHUNKLINE_SECRET is not set");
+    assert_usage_error(start_reader(fixture, COPY_JOB(fixture)), "CHUNKLINE_SECRET is not set");
+}
+
+static void assert_repository_silent_on(Fixture *fixture, const char *uri, const char *text) {
+    const char *repository = mongoc_database_get_name(fixture->repository);
+    Process *dump =
+        exited(fixture_start(fixture,
+                             WORDS("sh", "-c",
+                                   "mongodump \"$0&authSource=admin\" -d \"$1\" --archive | tr -cd [:print:]",
+                                   uri, repository),
+                             WORDS()),
+               0);
+    assert_contains(process_output(dump), "Authentication failed");
+    assert_null(strstr(process_output(dump), text));
+}
+
+static void no_password_shows_be_it_right_or_wrong(Fixture *fixture) {
+    const Mongod *server = fixture_mongod(fixture, (MongodOptions){.password = PASSWORD});
+    db_insert(fixture_connect(fixture, server->uri), "source", "{'_id': 1, 'memo': '" ITEM_TEXT "'}");
+    fixture_set(fixture, "CHUNKLINE_MONGO_URI=%s", server->uri);
+    // A local socket is not encrypted, so the relay reads all that nodes say.
+    g_autoptr(GBytes) wire = overhear_a_job(fixture, fixture_text(fixture, "ipc://%s/relay", fixture->folder),
+                                            fixture_text(fixture, "ipc://%s/broker", fixture->folder));
+    assert_true(bytes_contain(wire, ITEM_TEXT));
+    assert_false(bytes_contain(wire, PASSWORD));
+
+    const char *wrong = fixture_text(
+        fixture, "CHUNKLINE_MONGO_URI=mongodb://tester:" PASSWORD "x@127.0.0.1:%d", server->port);
+    const char *complaint =
+        fixture_text(fixture, "127.0.0.1:%d (CHUNKLINE_MONGO_URI): Authentication failed", server->port);
+    const char *job = COPY_JOB(fixture, .write = "mode: upsert");
+    assert_silent_on(assert_fails(start_reader(fixture, job, wrong), complaint), PASSWORD);
+    fixture_set(fixture, "CHUNKLINE_BROKER=ipc://%s/broker", fixture->folder);
+    Process *worker = start_worker(fixture, wrong);
+    assert_silent_on(assert_fails(start_chunkline(fixture, "run", job, "--again"), complaint), PASSWORD);
+    assert_silent_on(worker, PASSWORD);
+    assert_repository_silent_on(fixture, server->uri, PASSWORD);
+}
+
+// A worker dials nothing before it has work, so a URI that slipped through would not be tried.
+static void a_malformed_uri_is_refused_without_being_quoted(Fixture *fixture) {
+    fixture_set(fixture, "CHUNKLINE_LOG_LEVEL=debug");
+    const char *const *uris = WORDS(
+        "mongo://tester:" PASSWORD "@127.0.0.1:1", "mongodb://tester:" PASSWORD,
+        "mongodb://tester:a@" PASSWORD "@127.0.0.1:1", "mongodb://tester:12/" PASSWORD "@127.0.0.1:1",
+        "mongodb://tester:12/a." PASSWORD "@127.0.0.1:1", "mongodb://tester:%zz" PASSWORD "@127.0.0.1:1",
+        "mongodb://tester:a:" PASSWORD "@127.0.0.1:1", "mongodb://tester:a@" PASSWORD "/b@127.0.0.1:1",
+        "mongodb://tester:" PASSWORD "@127.0.0.1:1/?w");
+    for (; *uris; uris++) {
+        Process *worker = start_worker(fixture, fixture_text(fixture, "CHUNKLINE_MONGO_URI=%s", *uris));
+        WAIT_UNTIL(!process_running(worker) || event_count(worker, "worker.started") > 0);
+        assert_silent_on(worker, PASSWORD);
+        assert_false(process_running(worker));
+        assert_usage_error(worker, "CHUNKLINE_MONGO_URI is not a valid MongoDB URI");
+    }
+    const char *job = COPY_JOB(fixture, .write = "connection: \"mongodb://tester:" PASSWORD "@127.0.0.1:1\"");
+    assert_silent_on(exited(start_chunkline(fixture, "check", job, "--offline"), 2), PASSWORD);
+}
+
+static void assert_private(const char *path) {
+    struct stat status;
+    assert_int_equal(stat(path, &status), 0);
+    assert_int_equal(status.st_mode & 0077, 0);
+}
+
+static void only_its_user_can_open_the_default_socket(Fixture *fixture) {
+    Process *broker = start_broker(fixture);
+    event_await(broker, "broker.started");
+    const char *path = event_text(broker, "broker.started", "endpoint") + strlen("ipc://");
+    g_autofree char *folder = g_path_get_dirname(path);
+    assert_private(folder);
+    assert_private(path);
+    assert_int_equal(process_stop(broker, SIGTERM), 0);
+    assert_int_equal(chmod(folder, 0755), 0);
+    assert_usage_error(start_broker(fixture), "only this user can open");
+    assert_usage_error(start_worker(fixture), "only this user can open");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        END_TO_END(tcp_carries_no_plain_text),
+        END_TO_END(a_wrong_secret_gets_no_work_and_gives_none),
+        END_TO_END(no_node_uses_tcp_without_a_secret),
+        END_TO_END(no_password_shows_be_it_right_or_wrong),
+        END_TO_END(a_malformed_uri_is_refused_without_being_quoted),
+        END_TO_END(only_its_user_can_open_the_default_socket),
+    };
+    return RUN_END_TO_END(tests);
+}
