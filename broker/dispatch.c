@@ -70,9 +70,9 @@ static void forget_unit(Dispatch *dispatch, Unit *unit) {
 }
 
 // The reader owns the unit, so it is the reader that offers it again.
-static void lose_unit(Dispatch *dispatch, Unit *unit) {
+static void give_back(Dispatch *dispatch, Unit *unit, MessageType reason) {
     if (unit->state == UNIT_RUNNING) {
-        tell(dispatch, unit->offer.reader, header_about(&unit->offer, MESSAGE_LOST));
+        tell(dispatch, unit->offer.reader, header_about(&unit->offer, reason));
     }
     forget_unit(dispatch, unit);
 }
@@ -98,7 +98,8 @@ static void remove_peer(Dispatch *dispatch, Peer *peer, PeerChange change) {
     for (GList *entry = units; entry; entry = entry->next) {
         Unit *unit = entry->data;
         if (unit->worker == peer) {
-            lose_unit(dispatch, unit);
+            // A worker answers all that it has started before it says goodbye.
+            give_back(dispatch, unit, change == PEER_LEFT ? MESSAGE_RETURNED : MESSAGE_LOST);
         } else if (unit->offer.reader == peer->id && unit->state != UNIT_RUNNING) {
             forget_unit(dispatch, unit);
         }
@@ -242,7 +243,7 @@ void dispatch_tick(Dispatch *dispatch, int64_t now) {
     for (GList *entry = units; entry; entry = entry->next) {
         Unit *unit = entry->data;
         if (unit->worker && lease_ended(dispatch, unit->worker, unit->heard_at, now)) {
-            lose_unit(dispatch, unit);
+            give_back(dispatch, unit, MESSAGE_LOST);
         }
     }
     place_units(dispatch, now);

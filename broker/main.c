@@ -2,10 +2,20 @@
 #include "shared/node/startup.h"
 #include "shared/node/stop.h"
 
+// When `chunkline run` is killed, the kernel sends SIGTERM for each of its threads that inherits the broker.
+// The second would end the broker before it has removed its socket.
+static void outlast_repeated_sigterm() {
+    struct sigaction action;
+    sigaction(SIGTERM, nullptr, &action);
+    action.sa_flags &= (int)~SA_RESETHAND;
+    sigaction(SIGTERM, &action, nullptr);
+}
+
 int main(int argc, char **argv) {
     startup_answer_options(NODE_BROKER, "Hands each chunk to one worker at a time. Runs until stopped.", argc,
                            argv);
     stop_on_signals();
+    outlast_repeated_sigterm();
     Settings settings;
     Error error = {};
     g_autoptr(Listener) listener =

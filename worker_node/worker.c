@@ -12,6 +12,15 @@ static void send_to_broker(void *link, const Message *message) {
     link_send(link, message);
 }
 
+// The broker must hear that there is no room before it hears of the units that are given back.
+static void leave(Link *link, Crew *crew) {
+    link_send_heartbeat(link, 0, 0);
+    crew_close(crew);
+    if (!crew_is_idle(crew)) {
+        LOG_EVENT("worker.stopping", nullptr, nullptr, "finishing the chunks in hand");
+    }
+}
+
 ExitCode worker_run(Link *link, const Settings *settings) {
     unsigned threads = settings->threads ? settings->threads : available_cpus();
     LOG_EVENT("worker.started", nullptr,
@@ -20,7 +29,8 @@ ExitCode worker_run(Link *link, const Settings *settings) {
               link_endpoint(link), connections_describe());
     int bell = bell_new();
     g_autoptr(Crew) crew = crew_new(threads, settings->lease_ms, bell, send_to_broker, link);
-    while (crew_capacity(crew) > 0 || !crew_is_idle(crew)) {
+    bool leaving = false;
+    while (!leaving || !crew_is_idle(crew)) {
         g_auto(Message) message = {};
         LinkEvent event = link_wait(link, bell, &message);
         if (event == LINK_MESSAGE) {
@@ -28,14 +38,12 @@ ExitCode worker_run(Link *link, const Settings *settings) {
         } else if (event == LINK_BELL) {
             crew_collect(crew);
         } else {
-            // The broker must hear of a smaller crew before it hears of the units that are given back.
-            bool leaving = stop_requested() || crew_capacity(crew) == 0;
-            link_send_heartbeat(link, leaving ? 0 : crew_capacity(crew),
-                                settings->memory_bytes / MEMORY_PER_CREDIT);
+            link_send_heartbeat(link, crew_capacity(crew), settings->memory_bytes / MEMORY_PER_CREDIT);
             crew_heartbeat(crew);
-            if (leaving) {
-                crew_close(crew);
-            }
+        }
+        if (!leaving && (stop_requested() || crew_capacity(crew) == 0)) {
+            leaving = true;
+            leave(link, crew);
         }
     }
     if (!stop_requested()) {

@@ -5,25 +5,34 @@
 constexpr int64_t FIRST_ISSUE = 8;
 constexpr int64_t LARGEST_ISSUE = 128;
 
-int64_t tickets_next(TicketBook *book, Error *error) {
-    int64_t term = book->execution->term;
-    if (book->used == book->issued) {
-        uint32_t count = (uint32_t)MIN(book->issued + FIRST_ISSUE, LARGEST_ISSUE);
-        bson_t *blanks = bson_new();
-        for (uint32_t index = 0; index < count; index++) {
-            bson_t *blank = BCON_NEW("_id", "{", "plan", BCON_UTF8(book->plan), "ticket",
-                                     BCON_INT64(ticket_of(term, book->issued + index + 1)), "}");
-            BCON_APPEND(blank, "void", BCON_BOOL(false), "attempt", BCON_INT64(0));
-            array_push(blanks, index, blank);
-        }
-        // The order is the point: if the lease is still ours after the insert, then any reader that takes
-        // over will find these tickets and void them.
-        if (!store_insert(book->receipts, blanks, error) || !lease_confirm(book->execution->lease, error)) {
-            return 0;
-        }
-        book->issued += count;
+static bool issue(TicketBook *book, Error *error) {
+    uint32_t count = (uint32_t)MIN(book->issued + FIRST_ISSUE, LARGEST_ISSUE);
+    g_autoptr(GArray) tickets = g_array_new(false, false, sizeof(int64_t));
+    bson_t *blanks = bson_new();
+    for (uint32_t index = 0; index < count; index++) {
+        int64_t ticket = ticket_of(book->execution->term, book->issued + index + 1);
+        g_array_append_val(tickets, ticket);
+        bson_t *blank =
+            BCON_NEW("_id", "{", "plan", BCON_UTF8(book->plan), "ticket", BCON_INT64(ticket), "}");
+        BCON_APPEND(blank, "void", BCON_BOOL(false), "attempt", BCON_INT64(0));
+        array_push(blanks, index, blank);
     }
-    return ticket_of(term, ++book->used);
+    // The order is the point: if the lease is still ours after the insert, then any reader that takes over
+    // will find these tickets and void them.
+    if (store_insert(book->receipts, blanks, error) && lease_confirm(book->execution->lease, error)) {
+        book->issued += count;
+        return true;
+    }
+    // The successor may have cleared up already.
+    if (error->kind == ERROR_SUPERSEDED) {
+        tickets_delete(book, tickets, &(Error){});
+    }
+    return false;
+}
+
+int64_t tickets_next(TicketBook *book, Error *error) {
+    return book->used < book->issued || issue(book, error) ? ticket_of(book->execution->term, ++book->used)
+                                                           : 0;
 }
 
 // A reader that wakes late must leave its successor's tickets alone.

@@ -23,5 +23,6 @@ bool tickets_void(const TicketBook *book, Error *error);
 // cut off count as redelivered.
 bool tickets_record_all(const TicketBook *book, Plan *plan, bool resuming, Error *error);
 
-// Only once the stored checkpoint includes them. `tickets` is nullptr for all that tickets_void voids.
+// Only if they are unused, or the stored checkpoint includes them. `tickets` is nullptr for all that
+// tickets_void voids.
 bool tickets_delete(const TicketBook *book, const GArray *tickets, Error *error);

@@ -9,8 +9,8 @@ static bool evict_earlier_holder(Client *client, Collection receipts, const bson
     }
     if (found->len == 0) {
         return FAIL(error, ERROR_SUPERSEDED,
-                    "found no receipt for the chunk at %s; the worker's connection must lead to the same "
-                    "cluster as the reader's",
+                    "found no receipt for the chunk at %s; either the job has gone on without this worker, "
+                    "or its connection does not lead to the same cluster as the reader's",
                     client->connection->label);
     }
     Value stored = value_of_bson(found->pdata[0]);

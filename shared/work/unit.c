@@ -184,7 +184,10 @@ Message unit_run(const Message *work, UnitWatch *watch) {
         LOG_DEBUG_EVENT("chunk.committed", &scope, counts_to_bson(&unit.committed),
                         "committed %" PRId64 " items", unit.committed.read);
     } else {
-        bool dropped = error.kind == ERROR_SUPERSEDED;
+        // A worker that wakes late finds that the staging collection has been published.
+        bool dropped =
+            error.kind == ERROR_SUPERSEDED ||
+            (assignment->path == PATH_BY_KEY && error.server_code == SERVER_COLLECTION_UUID_MISMATCH);
         log_event(dropped ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR, dropped ? "chunk.dropped" : "chunk.failed",
                   &scope, nullptr, "%s", error.message);
         report = (Report){error.message, {.rollbacks = unit.rollbacks}};
