@@ -95,6 +95,11 @@ static char *program_beside_this_one(const char *name, Error *error) {
 
 static GStrv child_environment(const Settings *settings, const char *endpoint, unsigned threads) {
     GStrv environment = g_environ_setenv(g_get_environ(), "CHUNKLINE_BROKER", endpoint, true);
+    // This process has warned of them already.
+    g_auto(GStrv) names = g_listenv();
+    for (char **name = names; *name; name++) {
+        environment = settings_is_unknown(*name) ? g_environ_unsetenv(environment, *name) : environment;
+    }
     g_autofree char *count = g_strdup_printf("%u", threads);
     environment = g_environ_setenv(environment, "CHUNKLINE_THREADS", count, true);
     // On a terminal the reader's account is enough.

@@ -106,7 +106,11 @@ bool conveyor_run(StepRun *run, Plan *plan, TicketBook *tickets, Error *error) {
     if (!link) {
         return false;
     }
-    g_autofree char *id_seed = g_strjoin("/", execution->key, run->step->name, nullptr);
+    // An insert that is run `--again` repeats its ids, so that it clashes rather than doubles. An upsert must
+    // not: an item whose key has changed would clash with its own earlier result.
+    g_autofree char *id_seed =
+        g_strjoin("/", run->step->mode == WRITE_UPSERT ? execution->instance : execution->key,
+                  run->step->name, nullptr);
     Counts counts = plan_counts(plan);
     Conveyor conveyor = {
         .run = run,

@@ -144,6 +144,10 @@ static bool is_known(const char *name) {
     return false;
 }
 
+bool settings_is_unknown(const char *name) {
+    return g_str_has_prefix(name, "CHUNKLINE_") && !is_known(name);
+}
+
 void settings_warn_of_unknown() {
     const char *known[G_N_ELEMENTS(VARIABLES)];
     for (size_t index = 0; index < G_N_ELEMENTS(VARIABLES); index++) {
@@ -151,7 +155,7 @@ void settings_warn_of_unknown() {
     }
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (g_str_has_prefix(*name, "CHUNKLINE_") && !is_known(*name)) {
+        if (settings_is_unknown(*name)) {
             LOG_WARNING_EVENT("setting.unknown", nullptr, nullptr,
                               "%s is ignored; the nearest known variable is %s", *name,
                               spelling_nearest(*name, known));

@@ -37,6 +37,7 @@ extern const Variable VARIABLES[];
 // Sets all that is good even if it fails, so that the failure is logged in the format that was asked for.
 bool settings_load(Settings *settings, Node node, Error *error);
 
+bool settings_is_unknown(const char *name);
 void settings_warn_of_unknown();
 void settings_print_help(Node node);
 

@@ -89,6 +89,8 @@ Header header_decode(GBytes *frame) {
         input.offset != input.size) {
         return (Header){};
     }
-    memcpy(header.name, scalar.via.str.ptr, scalar.via.str.size);
+    if (scalar.via.str.size > 0) {
+        memcpy(header.name, scalar.via.str.ptr, scalar.via.str.size);
+    }
     return header;
 }

@@ -18,6 +18,31 @@ static void append_document(Buffer *command, Value result, Value id) {
     }
 }
 
+static bool has_dollar_field(Value document) {
+    FOR_EACH_FIELD (field, document) {
+        if (field.name[0] == '$') {
+            return true;
+        }
+    }
+    return false;
+}
+
+// [{$replaceWith: {$literal: ...}}]: slower, but a plain replacement refuses names that look like operators.
+static void append_literal_update(Buffer *command, Value result, Value id) {
+    static const char *const NAMES[] = {"u", "0", "$replaceWith"};
+    size_t starts[G_N_ELEMENTS(NAMES)];
+    for (size_t level = 0; level < G_N_ELEMENTS(NAMES); level++) {
+        buffer_append_name(command, level ? BSON_TYPE_DOCUMENT : BSON_TYPE_ARRAY, NAMES[level],
+                           strlen(NAMES[level]));
+        starts[level] = buffer_open_document(command);
+    }
+    buffer_append_name(command, BSON_TYPE_DOCUMENT, "$literal", strlen("$literal"));
+    append_document(command, result, id);
+    for (size_t level = G_N_ELEMENTS(NAMES); level-- > 0;) {
+        buffer_close_document(command, starts[level]);
+    }
+}
+
 static void append_replacement(Buffer *command, Value result, Value id) {
     size_t statement = buffer_open_document(command);
     buffer_append_name(command, BSON_TYPE_DOCUMENT, "q", 1);
@@ -28,8 +53,12 @@ static void append_replacement(Buffer *command, Value result, Value id) {
     buffer_append_field(command, "$eq", 3, value_missing(id) ? value_field(result, "_id") : id);
     buffer_close_document(command, condition);
     buffer_close_document(command, query);
-    buffer_append_name(command, BSON_TYPE_DOCUMENT, "u", 1);
-    append_document(command, result, id);
+    if (has_dollar_field(result)) {
+        append_literal_update(command, result, id);
+    } else {
+        buffer_append_name(command, BSON_TYPE_DOCUMENT, "u", 1);
+        append_document(command, result, id);
+    }
     buffer_close_document(command, statement);
 }
 

@@ -20,7 +20,7 @@ static void every_mode_keeps_odd_names_and_every_type(Fixture *fixture) {
     assert_holds(fixture->db, "target", ODD_DOCUMENTS);
 
     db_do(fixture->db, "{'drop': 'target'}");
-    db_insert(fixture->db, "target", "{'_id': 1}, {'_id': 2}");
+    db_insert(fixture->db, "target", "{'_id': 1}, {'_id': 2}, {'_id': 3}");
     assert_completed(run_job_again(fixture, COPY_JOB(fixture, .write = "mode: upsert"), 0), 3, 0);
     assert_holds(fixture->db, "target", ODD_DOCUMENTS);
 
@@ -160,6 +160,16 @@ static void a_key_without_a_unique_index_is_refused(Fixture *fixture) {
     assert_run_refused(fixture, job, "job.yaml:6:");
 }
 
+static void an_upsert_run_again_does_not_clash_with_its_own_ids(Fixture *fixture) {
+    db_insert(fixture->db, "source", "{'_id': 1, 'code': 1}");
+    create_unique_index(fixture->db, "target", "'code': 1");
+    const char *job = COPY_JOB(fixture, .process = "{$unset: _id}", .write = "mode: upsert, key: [code]");
+    assert_completed(run_job(fixture, job, 0), 1, 0);
+    mend_document(fixture->db, "source", 1, "'code': 2");
+    assert_completed(run_job_again(fixture, job, 0), 1, 0);
+    assert_int_equal(db_count(fixture->db, "target", "{}"), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(every_mode_keeps_odd_names_and_every_type),
@@ -173,6 +183,7 @@ int main(void) {
         END_TO_END(an_item_without_its_key_fails_until_it_is_mended),
         END_TO_END(a_key_that_looks_like_an_operator_stays_data),
         END_TO_END(a_key_without_a_unique_index_is_refused),
+        END_TO_END(an_upsert_run_again_does_not_clash_with_its_own_ids),
     };
     return RUN_END_TO_END(tests);
 }
