@@ -3,8 +3,9 @@
 #include "shared/source/scan.h"
 #include "shared/value/buffer.h"
 
-// Larger chunks are no faster, and keep their transactions open for longer.
-constexpr size_t ADAPTIVE_CHUNK_BYTES = 1 << 20;
+// Larger chunks are no faster, and larger transactions are slower.
+constexpr size_t TRANSACTION_CHUNK_BYTES = 1 << 20;
+constexpr size_t BY_KEY_CHUNK_BYTES = 2 << 20;
 constexpr size_t LARGEST_CHUNK_BYTES = 4 << 20;
 
 struct Feeder {
@@ -33,8 +34,10 @@ static bool put(Feeder *feeder, Chunk *chunk) {
 }
 
 // `*item` is the chunk's first item, and afterwards the next chunk's.
-static GBytes *fill(const StepDefinition *step, Scan *scan, Value *item, Error *error) {
-    size_t most_bytes = step->chunk_size ? LARGEST_CHUNK_BYTES : ADAPTIVE_CHUNK_BYTES;
+static GBytes *fill(const StepRun *run, Scan *scan, Value *item, Error *error) {
+    const StepDefinition *step = run->step;
+    size_t adaptive_bytes = run->survey->path == PATH_BY_KEY ? BY_KEY_CHUNK_BYTES : TRANSACTION_CHUNK_BYTES;
+    size_t most_bytes = step->chunk_size ? LARGEST_CHUNK_BYTES : adaptive_bytes;
     size_t expected_bytes = step->chunk_size ? (size_t)step->chunk_size * item->size : most_bytes;
     g_auto(Buffer) items = {};
     buffer_grow(&items, MIN(expected_bytes, most_bytes));
@@ -62,7 +65,7 @@ static bool feed_range(Feeder *feeder, const Chunk *whole, Error *error) {
     }
     g_autoptr(bson_t) from = value_to_bson(range.from);
     while (!value_missing(item)) {
-        g_autoptr(GBytes) items = fill(run->step, scan, &item, error);
+        g_autoptr(GBytes) items = fill(run, scan, &item, error);
         int64_t ticket = items ? tickets_next(feeder->tickets, error) : 0;
         if (!ticket) {
             return false;

@@ -15,26 +15,13 @@ static size_t regex_size(const uint8_t *data, size_t available) {
                                : DAMAGED;
 }
 
-static size_t encoded_size(bson_type_t type, const uint8_t *data, size_t available) {
+static size_t varying_size(bson_type_t type, const uint8_t *data, size_t available) {
     switch (type) {
     case BSON_TYPE_NULL:
     case BSON_TYPE_UNDEFINED:
     case BSON_TYPE_MINKEY:
     case BSON_TYPE_MAXKEY:
         return 0;
-    case BSON_TYPE_BOOL:
-        return 1;
-    case BSON_TYPE_INT32:
-        return 4;
-    case BSON_TYPE_DOUBLE:
-    case BSON_TYPE_DATE_TIME:
-    case BSON_TYPE_TIMESTAMP:
-    case BSON_TYPE_INT64:
-        return 8;
-    case BSON_TYPE_OID:
-        return 12;
-    case BSON_TYPE_DECIMAL128:
-        return 16;
     case BSON_TYPE_UTF8:
     case BSON_TYPE_CODE:
     case BSON_TYPE_SYMBOL:
@@ -54,16 +41,39 @@ static size_t encoded_size(bson_type_t type, const uint8_t *data, size_t availab
     }
 }
 
-bool value_next_field(Value container, Field *field) {
+static inline size_t encoded_size(uint8_t type, const uint8_t *data, size_t available) {
+    static const uint8_t FIXED[UINT8_MAX + 1] = {[BSON_TYPE_BOOL] = 1,   [BSON_TYPE_INT32] = 4,
+                                                 [BSON_TYPE_DOUBLE] = 8, [BSON_TYPE_DATE_TIME] = 8,
+                                                 [BSON_TYPE_INT64] = 8,  [BSON_TYPE_TIMESTAMP] = 8,
+                                                 [BSON_TYPE_OID] = 12,   [BSON_TYPE_DECIMAL128] = 16};
+    if (FIXED[type]) {
+        return FIXED[type];
+    }
+    return type == BSON_TYPE_UTF8 ? counted_size(data, available, 1, 4) : varying_size(type, data, available);
+}
+
+// Eight bytes at a time: most names are shorter than the call to memchr.
+static inline const uint8_t *find_nul(const uint8_t *bytes, const uint8_t *end) {
+    for (; end - bytes >= 8; bytes += 8) {
+        uint64_t word = read_uint64(bytes);
+        uint64_t zeros = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+        if (zeros) {
+            return bytes + (__builtin_ctzll(zeros) / 8);
+        }
+    }
+    while (bytes < end && *bytes) {
+        bytes++;
+    }
+    return bytes;
+}
+
+[[gnu::always_inline]] static inline bool next_field(Value container, Field *field) {
     if (container.type != BSON_TYPE_DOCUMENT && container.type != BSON_TYPE_ARRAY) {
         return false;
     }
     const uint8_t *start = field->name ? field->value.data + field->value.size : container.data + 4;
     const uint8_t *end = container.data + container.size - 1;
-    const uint8_t *name_end = start + 1;
-    while (name_end < end && *name_end) {
-        name_end++;
-    }
+    const uint8_t *name_end = find_nul(start + 1, end);
     if (name_end >= end) {
         return false;
     }
@@ -78,9 +88,14 @@ bool value_next_field(Value container, Field *field) {
     return true;
 }
 
+bool value_next_field(Value container, Field *field) {
+    return next_field(container, field);
+}
+
 static Value find_field(Value document, const char *name, size_t length) {
-    FOR_EACH_FIELD (field, document) {
-        if (field.name_length == length && memcmp(field.name, name, length) == 0) {
+    for (Field field = {}; next_field(document, &field);) {
+        if (field.name_length == length && field.name[0] == (length ? name[0] : 0) &&
+            memcmp(field.name, name, length) == 0) {
             return field.value;
         }
     }
