@@ -2,8 +2,7 @@
 // same document to the workers, so both read it with this code.
 #pragma once
 
-#include "shared/base/error.h"
-#include "shared/value/value.h"
+#include "shared/step/partitioning.h"
 
 typedef struct {
     char *connection; // nullptr for the default one; else in lower case, with `_` for `-`
@@ -22,11 +21,13 @@ typedef struct {
     bson_t *document;
     const char *name;
     Namespace source;
-    Value filter;  // a document, or missing
+    Value filter; // a document, or missing
+    Partitioning partition;
     Value process; // an array of stages, or missing
     Namespace target;
     WriteMode mode;
-    GStrv key; // upsert's fields; `_id` alone by default
+    GStrv key;   // upsert's fields; `_id` alone by default
+    Value scope; // a rebuild's filter, or missing for `all`
     bool allow_empty;
     int64_t chunk_size;  // items, or 0 to adapt to their size
     int64_t retry_limit; // tries after a transient error, or -1 to try for as long as the connection allows

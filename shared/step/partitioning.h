@@ -1,0 +1,36 @@
+// A step's `partition`: how its source is split, and who reads the parts.
+#pragma once
+
+#include "shared/base/error.h"
+#include "shared/value/value.h"
+
+typedef enum {
+    SPLIT_NONE,
+    // From the longest to the shortest:
+    SPLIT_YEAR,
+    SPLIT_MONTH,
+    SPLIT_DAY,
+    SPLIT_HOUR,
+    SPLIT_KEY,
+} Split;
+
+typedef enum {
+    HANDLER_CHUNKS, // also that of a step with no `partition`
+    HANDLER_REMOTE,
+    HANDLER_LOCAL,
+} Handler;
+
+constexpr int64_t MAX_PARTITIONS = 100'000;
+
+// Its Values and texts lie within the step's document. It is all zeros for a step with no `partition`.
+typedef struct {
+    const char *field; // a dotted path
+    Split by;
+    Split outer;   // the first of two levels, else SPLIT_NONE
+    int64_t count; // of key ranges
+    Value from;    // both may be missing; unless the split is by key, they are dates
+    Value to;
+    const char *timezone; // nullptr for UTC
+    int64_t grid;         // 0 for as many as the workers can take
+    Handler handler;
+} Partitioning;
