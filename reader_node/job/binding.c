@@ -74,13 +74,17 @@ static bool hold_wrapped(const Node *node, const Wrapper *wrapper, Setting setti
     if (!append_container(&content, node, inner, error)) {
         return false;
     }
+    if (setting.bindings->pending && node_find_placeholder(node, setting.bindings->pending)) {
+        g_autofree char *spelt = value_json(value_document(content.bytes.data));
+        return BSON_APPEND_UTF8(holder, HELD, spelt);
+    }
     return extended_json_unwrap(wrapper, value_document(content.bytes.data), setting.bindings->zone, holder,
                                 error) ||
            FAIL_LOCATED(error, node->position);
 }
 
 static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error *error) {
-    bool as_text = setting.as_text || (setting.context == CONTEXT_NAME && !node_is_null(node));
+    bool as_text = setting.as_text || (context_is_text(setting.context) && !node_is_null(node));
     bool held = as_text || placeholder_syntax_in(node->text->str)
                     ? placeholder_fill(node->text, setting.bindings, setting.context, as_text, holder, error)
                     : scalar_resolve(node, holder, error);
@@ -139,14 +143,17 @@ Position bound_position(const Bound *bound, const void *at) {
     return g_array_index(bound->origins, Origin, index).position;
 }
 
+const Node *node_find_placeholder(const Node *node, const char *path) {
+    if (!node || placeholder_under(node->text->str, path)) {
+        return node;
+    }
+    const Node *found = nullptr;
+    for (size_t i = 0; !found && i < node->values->len; i++) {
+        found = node_find_placeholder(node_value_at(node, i), path);
+    }
+    return found;
+}
+
 bool node_has_placeholder(const Node *node) {
-    if (!node) {
-        return false;
-    }
-    for (size_t i = 0; i < node->values->len; i++) {
-        if (node_has_placeholder(node_value_at(node, i))) {
-            return true;
-        }
-    }
-    return placeholder_in(node->text->str);
+    return node_find_placeholder(node, nullptr) != nullptr;
 }

@@ -22,3 +22,6 @@ Position bound_position(const Bound *bound, const void *at);
 
 // Whether a placeholder stands anywhere within the node, which may be nullptr.
 bool node_has_placeholder(const Node *node);
+
+// The first scalar within it that has one under `path`, as for placeholder_under; else nullptr.
+const Node *node_find_placeholder(const Node *node, const char *path);

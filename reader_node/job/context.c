@@ -11,9 +11,15 @@ static const struct {
     {CONTEXT_STEP, "name", CONTEXT_NAME},
     {CONTEXT_STEP, "read", CONTEXT_READ},
     {CONTEXT_STEP, "process", CONTEXT_STAGES},
+    {CONTEXT_STEP, "partition", CONTEXT_PARTITION},
+    {CONTEXT_STEP, "write", CONTEXT_WRITE},
     {CONTEXT_STEP, nullptr, CONTEXT_DATA},
     {CONTEXT_READ, "filter", CONTEXT_QUERY},
     {CONTEXT_READ, nullptr, CONTEXT_DATA},
+    {CONTEXT_PARTITION, "timezone", CONTEXT_TEXT}, // YAML would read +0900 as a number
+    {CONTEXT_PARTITION, nullptr, CONTEXT_DATA},
+    {CONTEXT_WRITE, "scope", CONTEXT_QUERY},
+    {CONTEXT_WRITE, nullptr, CONTEXT_DATA},
     {CONTEXT_QUERY, "$expr", CONTEXT_EXPRESSION},
     {CONTEXT_QUERY, "$regex", CONTEXT_PATTERN},
     {CONTEXT_QUERY, "$jsonSchema", CONTEXT_SCHEMA},
@@ -54,6 +60,10 @@ Context context_within_wrapper(Context outer, const char *wrapper_key) {
     }
     // As in a JSON schema, the key `pattern` holds one.
     return g_str_equal(wrapper_key, "$regularExpression") ? CONTEXT_SCHEMA : CONTEXT_DATA;
+}
+
+bool context_is_text(Context context) {
+    return context == CONTEXT_NAME || context == CONTEXT_TEXT;
 }
 
 bool context_is_expression(Context context) {

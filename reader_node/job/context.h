@@ -6,6 +6,9 @@ typedef enum {
     CONTEXT_STEP,
     CONTEXT_NAME,
     CONTEXT_READ,
+    CONTEXT_PARTITION,
+    CONTEXT_WRITE,
+    CONTEXT_TEXT,
     CONTEXT_DATA,
     CONTEXT_QUERY,
     CONTEXT_SCHEMA,
@@ -24,6 +27,7 @@ Context context_under(Context outer, const char *key);
 // The context of the text within an Extended JSON wrapper.
 Context context_within_wrapper(Context outer, const char *wrapper_key);
 
+bool context_is_text(Context context);
 bool context_is_expression(Context context);
 bool context_is_pattern(Context context);
 

@@ -1,7 +1,8 @@
 #include "reader_node/job/job.h"
 
 #include "reader_node/job/binding.h"
-#include "reader_node/job/parameters.h"
+#include "reader_node/job/partition_scope.h"
+#include "reader_node/job/step_template.h"
 #include "reader_node/job/yaml.h"
 
 static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps"),
@@ -12,8 +13,8 @@ struct Job {
     Node *root;
     const char *name;
     const Node *steps;
-    GTimeZone *zone; // of a step that names none
     Parameters *parameters;
+    GPtrArray *templates; // of StepTemplate
     bson_t *values;
     bson_t *identity;
 };
@@ -48,9 +49,18 @@ static bool read_outline(Job *job, Error *error) {
     return true;
 }
 
-static bool check_steps(const Job *job, Error *error) {
+static const StepTemplate *template_at(const Job *job, size_t index) {
+    return job->templates->pdata[index];
+}
+
+static bool read_steps(Job *job, Error *error) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (size_t i = 0; i < job_step_count(job); i++) {
+        StepTemplate *template = step_template_new(node_value_at(job->steps, i), job->parameters, error);
+        if (!template) {
+            return false;
+        }
+        g_ptr_array_add(job->templates, template);
         g_autoptr(StepDefinition) step = job_bind_step(job, i, error);
         if (!step) {
             return false;
@@ -71,19 +81,48 @@ static bool read_job(Job *job, const char *const *assignments, const char *const
         return false;
     }
     job->parameters = parameters_new(job->root, assignments, environment, error);
-    return job->parameters && check_steps(job, error);
+    return job->parameters && read_steps(job, error);
+}
+
+static GTimeZone *first_named_zone(const Job *job) {
+    for (size_t i = 0; i < job_step_count(job); i++) {
+        if (node_at_path(template_at(job, i)->node, "partition.timezone")) {
+            return template_at(job, i)->zone;
+        }
+    }
+    return template_at(job, 0)->zone;
+}
+
+// A date with an offset and one without may be the same instant in one step's zone, and two in another's.
+static void add_other_readings(Job *job, const StepTemplate *template) {
+    g_autoptr(bson_t) readings = parameters_identity(job->parameters, template->zone);
+    FOR_EACH_FIELD (reading, value_of_bson(readings)) {
+        if (value_identical(reading.value, value_field(value_of_bson(job->identity), reading.name))) {
+            continue;
+        }
+        g_autofree char *path = g_strconcat("params.", reading.name, nullptr);
+        g_autofree char *name = g_strdup_printf("%s as %" PRId64, reading.name, value_integer(reading.value));
+        if (node_find_placeholder(template->node, path) && !bson_has_field(job->identity, name)) {
+            value_append_to(job->identity, name, reading.value);
+        }
+    }
 }
 
 Job *job_load(const char *path, const char *const *assignments, const char *const *environment,
               Error *error) {
     Job *job = g_new(Job, 1);
-    *job = (Job){.path = g_strdup(path), .zone = g_time_zone_new_utc()};
+    *job = (Job){.path = g_strdup(path),
+                 .templates = g_ptr_array_new_with_free_func((GDestroyNotify)step_template_destroy)};
     if (!read_job(job, assignments, environment, error)) {
         job_destroy(job);
         return nullptr;
     }
-    job->values = parameters_values(job->parameters, job->zone);
-    job->identity = parameters_identity(job->parameters, job->zone);
+    GTimeZone *zone = first_named_zone(job);
+    job->values = parameters_values(job->parameters, zone);
+    job->identity = parameters_identity(job->parameters, zone);
+    for (size_t i = 0; i < job_step_count(job); i++) {
+        add_other_readings(job, template_at(job, i));
+    }
     return job;
 }
 
@@ -92,7 +131,7 @@ void job_destroy(Job *job) {
         bson_destroy(job->identity);
         bson_destroy(job->values);
         parameters_destroy(job->parameters);
-        g_time_zone_unref(job->zone);
+        g_ptr_array_unref(job->templates);
         node_release(job->root);
         g_free(job->path);
         g_free(job);
@@ -115,48 +154,19 @@ size_t job_step_count(const Job *job) {
     return job->steps->values->len;
 }
 
-// A filter that changes from run to run suggests that only its share of the target is meant to go.
-static bool check_scope_is_stated(const Node *node, const StepDefinition *step, Error *error) {
-    const Node *read = node_value(node, "read");
-    const Node *write = node_value(node, "write");
-    if (step->mode != WRITE_REBUILD || !read || !write || node_value(write, "scope") ||
-        !node_has_placeholder(node_value(read, "filter"))) {
-        return true;
-    }
-    return FAIL(
-        error, ERROR_USAGE,
-        "a rebuild whose filter holds a placeholder must state its `scope`; add `scope: all` to replace the "
-        "whole target, or use `mode: upsert` to keep the rest");
+StepDefinition *job_bind_step(const Job *job, size_t index, Error *error) {
+    return step_template_bind(template_at(job, index), (Value){}, error);
 }
 
-StepDefinition *job_bind_step(const Job *job, size_t index, Error *error) {
-    const Node *node = node_value_at(job->steps, index);
-    g_autoptr(bson_t) values = parameters_values(job->parameters, job->zone);
-    g_autoptr(bson_t) scopes = BCON_NEW("params", BCON_DOCUMENT(values));
-    g_auto(Bound) bound = {};
-    if (!bind_node(node, &(Bindings){value_of_bson(scopes), job->zone}, CONTEXT_STEP, &bound, error)) {
-        return nullptr;
-    }
-    g_autoptr(StepDefinition) step = step_definition_new(bound.value, error);
-    if (!step) {
-        error_locate(error, bound_position(&bound, error->at));
-        return nullptr;
-    }
-    if (!check_scope_is_stated(node, step, error)) {
-        job_locate_error(job, index, "write.mode", error);
-        return nullptr;
-    }
-    return g_steal_pointer(&step);
+bool job_step_varies(const Job *job, size_t index, const char *key_path) {
+    return node_find_placeholder(node_at_path(template_at(job, index)->node, key_path), PARTITION_SCOPE) !=
+           nullptr;
+}
+
+StepDefinition *job_bind_partition(const Job *job, size_t index, Value context, Error *error) {
+    return step_template_bind(template_at(job, index), context, error);
 }
 
 void job_locate_error(const Job *job, size_t index, const char *key_path, Error *error) {
-    const Node *node = node_value_at(job->steps, index);
-    Position position = node->position;
-    g_auto(GStrv) names = g_strsplit(key_path, ".", -1);
-    for (char **name = names; *name && node; name++) {
-        const Node *key = node_key(node, *name);
-        position = key ? key->position : position;
-        node = node_value(node, *name);
-    }
-    error_locate(error, position);
+    error_locate(error, node_key_position(node_value_at(job->steps, index), key_path));
 }

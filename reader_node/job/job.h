@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_destroy)
 
 const char *job_name(const Job *job);
 
-// Every parameter with its typed value, sorted by name.
+// Every parameter with its typed value, sorted by name. Dates are read in the first zone that a step names.
 const bson_t *job_parameters(const Job *job);
 
 // The identifying ones, as bytes that are the same however a value was spelt. They are hashed into stored
@@ -22,8 +22,15 @@ const bson_t *job_identity(const Job *job);
 
 size_t job_step_count(const Job *job);
 
-// Binds the step's placeholders. The caller owns the result.
+// Binds the step's placeholders, but each `${partition.x}` stays as that text. The caller owns the result.
 StepDefinition *job_bind_step(const Job *job, size_t index, Error *error);
+
+// Whether a `${partition.x}` stands under a step's key, such as "read.filter" or "process".
+bool job_step_varies(const Job *job, size_t index, const char *key_path);
+
+// The step as one partition runs it. `context` has `name`, `number`, `from`, `to` and, with two levels,
+// `parent`. Any number of threads may call this at once.
+StepDefinition *job_bind_partition(const Job *job, size_t index, Value context, Error *error);
 
 // Puts the file and the line of a step's key, such as "write.key", in front of an error that only the
 // database could show. If the key is left out, it is the line of the nearest one around it.

@@ -65,6 +65,27 @@ const Node *node_value(const Node *mapping, const char *key) {
     return find(mapping, key, &index) ? node_value_at(mapping, index) : nullptr;
 }
 
+static const Node *follow(const Node *node, const char *path, Position *last_key) {
+    *last_key = node->position;
+    g_auto(GStrv) names = g_strsplit(path, ".", -1);
+    for (char **name = names; *name && node; name++) {
+        const Node *key = node_key(node, *name);
+        *last_key = key ? key->position : *last_key;
+        node = node_value(node, *name);
+    }
+    return node;
+}
+
+const Node *node_at_path(const Node *mapping, const char *path) {
+    return follow(mapping, path, &(Position){});
+}
+
+Position node_key_position(const Node *mapping, const char *path) {
+    Position position = {};
+    follow(mapping, path, &position);
+    return position;
+}
+
 bool node_is_null(const Node *node) {
     return node->plain && g_strv_contains(WORD_LIST("", "~", "null", "Null", "NULL"), node->text->str);
 }

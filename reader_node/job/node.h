@@ -47,6 +47,12 @@ static inline const Node *node_value_at(const Node *container, size_t index) {
 const Node *node_key(const Node *mapping, const char *key);
 const Node *node_value(const Node *mapping, const char *key);
 
+// The value at the end of a dotted path of keys, or nullptr.
+const Node *node_at_path(const Node *mapping, const char *path);
+
+// Where the last key on that path is written; if it is left out, the nearest one around it.
+Position node_key_position(const Node *mapping, const char *path);
+
 bool node_is_null(const Node *node);
 
 bool node_check_keys(const Node *mapping, const Vocabulary *keys, Error *error);

@@ -3,19 +3,34 @@
 #include "reader_node/job/scalar.h"
 #include "shared/base/spelling.h"
 
-static const char *const PLANNED_SCOPES[] = {"job", "step", "steps", "partition", nullptr};
+static const char *const PLANNED_SCOPES[] = {"job", "step", "steps", nullptr};
 
 bool placeholder_syntax_in(const char *text) {
     return strstr(text, "${") != nullptr;
 }
 
-bool placeholder_in(const char *text) {
+static bool starts_with_path(const char *inside, const char *path) {
+    while (g_ascii_isspace(*inside)) {
+        inside++;
+    }
+    if (!g_str_has_prefix(inside, path)) {
+        return false;
+    }
+    char next = inside[strlen(path)];
+    return next == '.' || next == '}' || g_ascii_isspace(next);
+}
+
+bool placeholder_under(const char *text, const char *path) {
     for (const char *opening = strstr(text, "${"); opening; opening = strstr(opening + 2, "${")) {
-        if (opening == text || opening[-1] != '$') {
+        if ((opening == text || opening[-1] != '$') && (!path || starts_with_path(opening + 2, path))) {
             return true;
         }
     }
     return false;
+}
+
+bool placeholder_in(const char *text) {
+    return placeholder_under(text, nullptr);
 }
 
 static void collect_paths(Value document, const char *prefix, GPtrArray *paths) {
@@ -32,8 +47,10 @@ static void collect_paths(Value document, const char *prefix, GPtrArray *paths) 
 static bool refuse_path(const char *path, const Bindings *bindings, Error *error) {
     g_autofree char *scope = g_strndup(path, strcspn(path, "."));
     if (g_strv_contains(PLANNED_SCOPES, scope)) {
-        return FAIL(error, ERROR_USAGE,
-                    "`${%.100s}` is not supported by this release; only `${params.NAME}` is", path);
+        return FAIL(
+            error, ERROR_USAGE,
+            "`${%.100s}` is not supported by this release; only `${params.NAME}` and `${partition.NAME}` are",
+            path);
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     collect_paths(bindings->scopes, "", paths);
@@ -53,9 +70,17 @@ static bool look_up(const char **cursor, const Bindings *bindings, Value *value,
     g_autofree char *path = g_strstrip(g_strndup(*cursor + 2, (size_t)(closing - *cursor - 2)));
     *cursor = closing + 1;
     *value = value_at_path(bindings->scopes, path);
-    // A document could smuggle an operator into a query.
-    return (!value_missing(*value) && value->type != BSON_TYPE_DOCUMENT) ||
-           refuse_path(path, bindings, error);
+    bool document = value->type == BSON_TYPE_DOCUMENT;
+    if (value_missing(*value) || (document && !strchr(path, '.'))) {
+        return refuse_path(path, bindings, error);
+    }
+    // A partition's bound is a stored value, and so may be a document.
+    Field first = {};
+    return !document || !value_next_field(*value, &first) || *first.name != '$' ||
+           FAIL(error, ERROR_USAGE,
+                "`${%.100s}` is a document that starts with `%.100s`, which a query would take for an "
+                "operator",
+                path, first.name);
 }
 
 // All ASCII but letters and digits is escaped, which holds in a character class and with the option x too.

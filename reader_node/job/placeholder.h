@@ -5,8 +5,9 @@
 #include "reader_node/job/node.h"
 
 typedef struct {
-    Value scopes;    // a document such as {params: {from: ...}}, in which a placeholder is a dotted path
-    GTimeZone *zone; // of dates that are typed without an offset, or spelt out
+    Value scopes;        // a document such as {params: {from: ...}}, in which a placeholder is a dotted path
+    GTimeZone *zone;     // of dates that are typed without an offset, or spelt out
+    const char *pending; // a scope that holds only stand-ins, which no wrapper can read; or nullptr
 } Bindings;
 
 // Whether the text has a placeholder, or the escape `$${`.
@@ -14,6 +15,9 @@ bool placeholder_syntax_in(const char *text);
 
 // Whether it has a real one.
 bool placeholder_in(const char *text);
+
+// Whether it has one whose path is `path`, such as "partition", or goes on from there. nullptr fits any.
+bool placeholder_under(const char *text, const char *path);
 
 // Puts the result into the holder. A text that is one placeholder keeps that value's type, unless `as_text`.
 bool placeholder_fill(const GString *text, const Bindings *bindings, Context context, bool as_text,

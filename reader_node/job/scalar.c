@@ -123,6 +123,11 @@ char *scalar_spell(Value value, GTimeZone *zone) {
             &(bson_decimal128_t){.low = read_uint64(value.data), .high = read_uint64(value.data + 8)}, text);
         return g_strdup(text);
     }
+    case BSON_TYPE_OID: {
+        char text[25];
+        bson_oid_to_string((const bson_oid_t *)value.data, text);
+        return g_strdup(text);
+    }
     default:
         return value_json(value);
     }

@@ -3,8 +3,9 @@
 static const struct {
     const char *part;
     const char *key_path;
-} PLACES[] = {{"source", "read.collection"},  {"filter", "read.filter"}, {"pipeline", "process"},
-              {"target", "write.collection"}, {"mode", "write.mode"},    {"key", "write.key"}};
+} PLACES[] = {{"source", "read.collection"}, {"partition", "partition"},     {"filter", "read.filter"},
+              {"pipeline", "process"},       {"target", "write.collection"}, {"mode", "write.mode"},
+              {"key", "write.key"},          {"scope", "write.scope"}};
 
 bson_t *resumption_fields(const Survey *survey) {
     const Namespace *target = &survey->step->target;

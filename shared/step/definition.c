@@ -8,9 +8,9 @@ constexpr int64_t MAX_CHUNK_SIZE = 1'000'000;
 constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
 
 static const Vocabulary STEP_KEYS = {
-    "step key", WORD_LIST("name", "read", "process", "write", "chunk_size", "retry_limit"),
-    WORD_LIST("partition", "skip_limit", "throttle", "task", "pause", "parallel", "next", "start_limit",
-              "run_on_restart", "listeners")};
+    "step key", WORD_LIST("name", "read", "partition", "process", "write", "chunk_size", "retry_limit"),
+    WORD_LIST("skip_limit", "throttle", "task", "pause", "parallel", "next", "start_limit", "run_on_restart",
+              "listeners")};
 static const Vocabulary READ_KEYS = {
     "`read` key", WORD_LIST("collection", "connection", "filter"),
     WORD_LIST("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
@@ -68,12 +68,6 @@ static bool read_mode(StepDefinition *step, Value write, Error *error) {
     return true;
 }
 
-static bool is_field_path(Value value) {
-    const char *text = value_text(value);
-    return text && g_utf8_validate_len(text, value.size - 5, nullptr) &&
-           g_regex_match_simple("^[^$.][^.]*(\\.[^$.][^.]*)*\\z", text, 0, 0);
-}
-
 static bool read_key(StepDefinition *step, Value write, Error *error) {
     // The server's limit for a compound index.
     constexpr size_t MAX_FIELDS = 32;
@@ -88,7 +82,7 @@ static bool read_key(StepDefinition *step, Value write, Error *error) {
             return FAIL_AT(error, field.name, "`key` has too many fields; an index has %zu at most",
                            MAX_FIELDS);
         }
-        if (!is_field_path(field.value)) {
+        if (!field_path_valid(field.value)) {
             g_autofree char *excerpt = value_excerpt(field.value);
             return FAIL_AT(error, field.name,
                            "%s is not a field's name; list names without `$`, as in [account, at.day]",
@@ -104,16 +98,21 @@ static bool read_key(StepDefinition *step, Value write, Error *error) {
            FAIL_AT(error, fields.data, "`key` is empty; list its fields, or leave it out for [_id]");
 }
 
-static bool read_rebuild_options(StepDefinition *step, Value write, Error *error) {
+static bool read_scope(StepDefinition *step, Value write, Error *error) {
     Value scope = value_field(write, "scope");
-    if (scope.type == BSON_TYPE_DOCUMENT) {
-        return FAIL_AT(
-            error, scope.data,
-            "a filter as `scope` is not supported by this release; `scope: all` replaces the whole target");
+    if (scope.type != BSON_TYPE_DOCUMENT) {
+        return value_missing(scope) || g_strcmp0(value_text(scope), "all") == 0 ||
+               FAIL_AT(error, key_place(write, "scope"),
+                       "unknown `scope`; give `all` to replace the whole target, or a filter such as {year: "
+                       "2024}");
     }
-    if (!value_missing(scope) && g_strcmp0(value_text(scope), "all") != 0) {
-        return FAIL_AT(error, scope.data, "unknown `scope`; `scope: all` replaces the whole target");
-    }
+    step->scope = scope;
+    return !value_empty(scope) ||
+           FAIL_AT(error, scope.data,
+                   "`scope` is an empty filter; write `scope: all` to replace the whole target");
+}
+
+static bool read_allow_empty(StepDefinition *step, Value write, Error *error) {
     Value allow_empty = {};
     bool read = key_typed(write, "allow_empty", BSON_TYPE_BOOL, &allow_empty, error);
     step->allow_empty = value_integer(allow_empty) != 0;
@@ -139,8 +138,8 @@ static bool read_target(StepDefinition *step, Value document, Error *error) {
     Value write = {};
     return read_section(document, "write", &WRITE_KEYS, &write, error) &&
            namespace_read(write, &step->target, error) && read_mode(step, write, error) &&
-           read_key(step, write, error) && read_rebuild_options(step, write, error) &&
-           check_target(step, write, error);
+           read_key(step, write, error) && read_scope(step, write, error) &&
+           read_allow_empty(step, write, error) && check_target(step, write, error);
 }
 
 static bool read_process(StepDefinition *step, Value document, Error *error) {
@@ -162,8 +161,8 @@ static bool read_process(StepDefinition *step, Value document, Error *error) {
 
 static bool read_step(StepDefinition *step, Value document, Error *error) {
     return keys_check(document, &STEP_KEYS, error) && read_name(step, document, error) &&
-           read_source(step, document, error) && read_target(step, document, error) &&
-           read_process(step, document, error) &&
+           read_source(step, document, error) && partitioning_read(document, &step->partition, error) &&
+           read_target(step, document, error) && read_process(step, document, error) &&
            key_integer(document, "chunk_size", 1, MAX_CHUNK_SIZE, &step->chunk_size, error) &&
            key_integer(document, "retry_limit", 0, MAX_RETRY_LIMIT, &step->retry_limit, error);
 }

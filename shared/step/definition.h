@@ -39,8 +39,8 @@ void step_definition_destroy(StepDefinition *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepDefinition, step_definition_destroy)
 
 // All that decides the step's results, and so must not change between its runs: readable text under the
-// names `source`, `filter`, `pipeline`, `target`, `mode` and `key`. A default reads the same whether it
-// is spelt out or not. It is stored, so later releases must give the same text.
+// names `source`, `filter`, `partition`, `pipeline`, `target`, `mode`, `key` and `scope`. A default reads the
+// same whether it is spelt out or not. It is stored, so later releases must give the same text.
 bson_t *step_definition_identity(const StepDefinition *step);
 
 const char *write_mode_name(WriteMode mode);

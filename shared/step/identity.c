@@ -51,13 +51,43 @@ static char *spell(Value value, const char *if_missing) {
     return g_string_free(text, false);
 }
 
+static void append_bound(GString *text, const char *label, Value bound) {
+    if (!value_missing(bound)) {
+        g_string_append(text, label);
+        append_json(text, bound);
+    }
+}
+
+static char *spell_partitioning(const Partitioning *partitioning) {
+    if (partitioning->by == SPLIT_NONE) {
+        return g_strdup(split_name(SPLIT_NONE));
+    }
+    GString *text = g_string_new("");
+    append_quoted(text, partitioning->field, strlen(partitioning->field));
+    g_string_append(text, " by ");
+    if (partitioning->outer != SPLIT_NONE) {
+        g_string_append_printf(text, "%s and ", split_name(partitioning->outer));
+    }
+    g_string_append(text, split_name(partitioning->by));
+    if (partitioning->by == SPLIT_KEY) {
+        g_string_append_printf(text, ", count %" PRId64, partitioning->count);
+    }
+    append_bound(text, ", from ", partitioning->from);
+    append_bound(text, ", to ", partitioning->to);
+    g_string_append_printf(text, ", timezone %s", partitioning->timezone ? partitioning->timezone : "UTC");
+    return g_string_free(text, false);
+}
+
 bson_t *step_definition_identity(const StepDefinition *step) {
     g_autofree char *source = namespace_describe(&step->source);
     g_autofree char *filter = spell(step->filter, "{}");
+    g_autofree char *partition = spell_partitioning(&step->partition);
     g_autofree char *pipeline = spell(step->process, "[]");
     g_autofree char *target = namespace_describe(&step->target);
     g_autofree char *key = g_strjoinv(", ", step->key);
-    return BCON_NEW("source", BCON_UTF8(source), "filter", BCON_UTF8(filter), "pipeline", BCON_UTF8(pipeline),
-                    "target", BCON_UTF8(target), "mode", BCON_UTF8(write_mode_name(step->mode)), "key",
-                    BCON_UTF8(key));
+    g_autofree char *scope = spell(step->scope, "all");
+    return BCON_NEW("source", BCON_UTF8(source), "filter", BCON_UTF8(filter), "partition",
+                    BCON_UTF8(partition), "pipeline", BCON_UTF8(pipeline), "target", BCON_UTF8(target),
+                    "mode", BCON_UTF8(write_mode_name(step->mode)), "key", BCON_UTF8(key), "scope",
+                    BCON_UTF8(scope));
 }

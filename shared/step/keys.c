@@ -117,3 +117,9 @@ bool name_check(const char *name, const void *at, Error *error) {
                    "this cannot be a name; use one line of 1 to %ld characters, with no space at its ends",
                    MAX_NAME_CHARACTERS);
 }
+
+bool field_path_valid(Value value) {
+    const char *text = value_text(value);
+    return text && g_utf8_validate_len(text, value.size - 5, nullptr) &&
+           g_regex_match_simple("^[^$.][^.]*(\\.[^$.][^.]*)*\\z", text, 0, 0);
+}

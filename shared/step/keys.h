@@ -31,3 +31,6 @@ bool key_integer(Value mapping, const char *key, int64_t least, int64_t most, in
 
 // Whether the text can name a job or a step.
 bool name_check(const char *name, const void *at, Error *error);
+
+// Whether the value is text that names a field, with dots and without `$`.
+bool field_path_valid(Value value);

@@ -22,7 +22,7 @@ typedef enum {
 
 constexpr int64_t MAX_PARTITIONS = 100'000;
 
-// Its Values and texts lie within the step's document. It is all zeros for a step with no `partition`.
+// Its Values and texts live as long as the step. It is all zeros for a step with no `partition`.
 typedef struct {
     const char *field; // a dotted path
     Split by;
@@ -33,4 +33,15 @@ typedef struct {
     const char *timezone; // nullptr for UTC
     int64_t grid;         // 0 for as many as the workers can take
     Handler handler;
+    uint64_t date_bytes[2]; // of a `from` and a `to` that were written as text
 } Partitioning;
+
+// Reads a step's `partition`, if it has one, into a result that starts as zeros and never moves.
+bool partitioning_read(Value step, Partitioning *partitioning, Error *error);
+
+// A new reference.
+GTimeZone *partitioning_zone(const Partitioning *partitioning);
+
+// As the job file spells them; SPLIT_NONE is "none".
+const char *split_name(Split split);
+const char *handler_name(Handler handler);

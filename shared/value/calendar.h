@@ -20,3 +20,6 @@ int64_t moment_instant(Moment moment, GTimeZone *zone);
 
 // "2024-03-01" at the zone's midnight, else ISO 8601 with the offset. The caller frees it.
 char *instant_spell(int64_t milliseconds, GTimeZone *zone);
+
+// An Olson name or an offset. The result is a new reference; an error points to `at`.
+GTimeZone *zone_find(const char *name, const void *at, Error *error);

@@ -87,10 +87,18 @@ static void an_upsert_needs_a_usable_key(void **) {
 }
 
 static void what_a_later_release_brings_is_refused_as_such(void **) {
-    assert_refused(READ WRITE "}, 'partition': {}", "`partition` is not supported by this release");
+    assert_refused(READ WRITE "}, 'throttle': {}", "`throttle` is not supported by this release");
     assert_refused("'read': {'file': 'a.csv'}", "`file` is not supported by this release");
     assert_refused(READ WRITE ", 'mode': 'update'}", "`update` is not supported by this release");
-    assert_refused(READ WRITE ", 'mode': 'rebuild', 'scope': {'a': 1}}", "is not supported by this release");
+}
+
+static void a_scope_is_all_or_a_filter(void **) {
+    g_autoptr(StepDefinition) all = step_with(READ WRITE ", 'mode': 'rebuild', 'scope': 'all'}");
+    assert_true(value_missing(all->scope));
+    g_autoptr(StepDefinition) some = step_with(READ WRITE ", 'mode': 'rebuild', 'scope': {'a': 7}}");
+    assert_int_equal(value_integer(value_field(some->scope, "a")), 7);
+    assert_refused(READ WRITE ", 'mode': 'rebuild', 'scope': {}}", "empty filter; write `scope: all`");
+    assert_refused(READ WRITE ", 'mode': 'rebuild', 'scope': null}", "unknown `scope`");
     assert_refused(READ WRITE ", 'mode': 'rebuild', 'scope': 'some'}", "unknown `scope`");
 }
 
@@ -125,8 +133,8 @@ static void a_uri_in_place_of_a_name_is_not_repeated(void **) {
 }
 
 static void a_default_has_one_identity_spelt_out_or_not(void **) {
-    const char *expected =
-        "source=bank.ledger\nfilter={}\npipeline=[]\ntarget=bank.copy\nmode=upsert\nkey=_id\n";
+    const char *expected = "source=bank.ledger\nfilter={}\npartition=none\npipeline=[]\ntarget=bank."
+                           "copy\nmode=upsert\nkey=_id\nscope=all\n";
     assert_identity(READ WRITE ", 'mode': 'upsert'}", expected);
     assert_identity(
         "'read': {'collection': 'bank.ledger', 'filter': {}}, 'process': [], 'chunk_size': 5, " WRITE
@@ -142,11 +150,13 @@ static void the_stored_identity_keeps_its_text(void **) {
         " 'b': ['\u00e9\\n\\\\', null, true]}}], " WRITE ", 'mode': 'upsert', 'key': ['account', 'at.day']}",
         "source=bank.ledger on old\n"
         "filter={'at': { '$date' : '2024-03-01T00:00:00Z' }, 'id': { '$oid' : '65e1a0c0f1d2c3b4a5968778' }}\n"
+        "partition=none\n"
         "pipeline=[{'$set': {'a': [1, { '$numberLong' : '1' }, 1.0, 0.10000000000000000555, "
         "{ '$numberDecimal' : '1.0' }], 'b': ['\u00e9\\u000a\\\\', null, true]}}]\n"
         "target=bank.copy\n"
         "mode=upsert\n"
-        "key=account, at.day\n");
+        "key=account, at.day\n"
+        "scope=all\n");
 }
 
 int main(void) {
@@ -157,6 +167,7 @@ int main(void) {
         cmocka_unit_test(a_key_of_another_mode_is_refused),
         cmocka_unit_test(an_upsert_needs_a_usable_key),
         cmocka_unit_test(what_a_later_release_brings_is_refused_as_such),
+        cmocka_unit_test(a_scope_is_all_or_a_filter),
         cmocka_unit_test(a_target_is_a_valid_name_outside_the_servers_own),
         cmocka_unit_test(the_source_is_a_target_only_on_another_connection),
         cmocka_unit_test(a_uri_in_place_of_a_name_is_not_repeated),

@@ -99,7 +99,7 @@ static void one_that_nothing_binds_is_refused(void **) {
                           "unknown placeholder `${params.dya}`; did you mean `params.day`?");
     assert_filter_refused("{x: '${params}'}", "unknown placeholder `${params}`");
     assert_filter_refused("{x: '${params.n'}", "`${` is not closed");
-    assert_filter_refused("{x: '${partition.from}'}", "`${partition.from}` is not supported by this release");
+    assert_filter_refused("{x: '${step.from}'}", "`${step.from}` is not supported by this release");
 }
 
 static void settings_take_placeholders_too(void **) {
@@ -137,7 +137,8 @@ static void binding_uses_the_zone_and_any_scope_that_it_is_given(void **) {
     g_autoptr(Node) text = node_new(NODE_SCALAR, (Position){"job.yaml", 1, 1});
     g_string_assign(text->text, "on ${steps.load.day}");
     g_auto(Bound) bound = {};
-    assert_true(bind_node(text, &(Bindings){value_of_bson(scopes), seoul}, CONTEXT_DATA, &bound, &(Error){}));
+    assert_true(bind_node(text, &(Bindings){.scopes = value_of_bson(scopes), .zone = seoul}, CONTEXT_DATA,
+                          &bound, &(Error){}));
     assert_string_equal(value_text(bound.value), "on 2024-03-01");
 }
 

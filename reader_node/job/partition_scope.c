@@ -1,0 +1,70 @@
+#include "reader_node/job/partition_scope.h"
+
+#include "reader_node/job/binding.h"
+
+static bool has_two_levels(const Node *step) {
+    const Node *by = node_at_path(step, "partition.by");
+    return by && by->values->len > 1;
+}
+
+static bool check_free_of(const Node *node, const char *path, const char *reason, Error *error) {
+    const Node *found = node_find_placeholder(node, path);
+    return !found || FAIL_NEAR(error, found->position, "%s", reason);
+}
+
+static bool check_stages(const Node *stages, Error *error) {
+    bool grouped = false;
+    for (size_t i = 0; i < stages->values->len; i++) {
+        const Node *stage = node_value_at(stages, i);
+        if (grouped && !check_free_of(stage, PARTITION_SCOPE,
+                                      "`${partition.NAME}` cannot follow `$group`, because a group may span "
+                                      "partitions; put it in the group's `_id`, or in an earlier stage",
+                                      error)) {
+            return false;
+        }
+        grouped = grouped || node_value(stage, "$group");
+    }
+    return true;
+}
+
+static bool check_settings(const Node *mapping, const char *const *exempt, Error *error) {
+    for (size_t i = 0; i < mapping->keys->len; i++) {
+        if (!g_strv_contains(exempt, node_key_at(mapping, i)->text->str) &&
+            !check_free_of(node_value_at(mapping, i), PARTITION_SCOPE,
+                           "this is one setting for all partitions; `${partition.NAME}` may stand only in "
+                           "`read.filter` and `process`",
+                           error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool partition_scope_check(const Node *step, Error *error) {
+    if (!node_value(step, "partition")) {
+        return check_free_of(
+            step, PARTITION_SCOPE,
+            "`${partition.NAME}` has no value in a step without `partition`; add that key, or "
+            "use a parameter",
+            error);
+    }
+    const Node *read = node_value(step, "read");
+    const Node *stages = node_value(step, "process");
+    return check_settings(step, WORD_LIST("read", "process"), error) &&
+           (!read || check_settings(read, WORD_LIST("filter"), error)) &&
+           (!stages || check_stages(stages, error)) &&
+           (has_two_levels(step) ||
+            check_free_of(step, "partition.parent",
+                          "`${partition.parent}` needs two levels, as in `by: [month, day]`", error));
+}
+
+bson_t *partition_scope_stand_ins(const Node *step) {
+    bson_t *context = bson_new();
+    const char *const *names =
+        WORD_LIST("name", "number", "from", "to", has_two_levels(step) ? "parent" : nullptr);
+    for (; *names && node_value(step, "partition"); names++) {
+        g_autofree char *placeholder = g_strdup_printf("${%s.%s}", PARTITION_SCOPE, *names);
+        BSON_APPEND_UTF8(context, *names, placeholder);
+    }
+    return context;
+}
