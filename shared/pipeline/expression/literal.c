@@ -16,3 +16,15 @@ const Expression *literal_compile(Compiler *compiler, Value spec, Error *) {
     *literal = (Literal){{evaluate}, spec};
     return &literal->base;
 }
+
+const Expression *literal_operator_compile(Compiler *compiler, const Call *call, Error *error) {
+    return literal_compile(compiler, call->spec, error);
+}
+
+bool expression_constant(const Expression *expression, Value *value) {
+    if (expression->evaluate != evaluate) {
+        return false;
+    }
+    *value = ((const Literal *)expression)->value;
+    return true;
+}
