@@ -41,7 +41,7 @@ help:
 	@echo 'make          build the four programs into build/bin'
 	@echo 'make setup    install the missing Debian packages'
 	@echo 'make demo     run a job on a generated ledger, on a private mongod'
-	@echo 'make test     run every test, plainly and under ASan and UBSan'
+	@echo 'make test     run every test, plainly and under ASan and UBSan, TEST_LANES programs at once'
 	@echo 'make bench    compare with the peers; tests/bench/choices.h lists its variables'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
@@ -81,7 +81,7 @@ setup:
 test: setup
 	$(MAKE) $(JOBS) test-programs
 	$(MAKE) $(JOBS) test-programs BUILD=$(BUILD)/sanitized OPTIMIZE='$(SANITIZE)'
-	tests/scripts/with-mongod.sh tests/scripts/run-tests.sh $(BUILD) $(BUILD)/sanitized
+	tests/scripts/run-tests.sh $(BUILD) $(BUILD)/sanitized
 
 demo bench: setup
 	$(MAKE) $(JOBS) tools

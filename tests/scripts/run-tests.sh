@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs every unit and end-to-end test program of each build folder, and adds up cmocka's results.
+# TEST_LANES programs run at once. Each lane has its own mongod, since fail points hold for a whole server.
 set -euo pipefail
 shopt -s nullglob globstar
 
@@ -10,31 +11,56 @@ fi
 
 root=$(realpath "$(dirname "$0")/../..")
 time_limit=${TEST_TIME_LIMIT:-600}
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
 
-# Reports go to files, since a node's standard error and exit code may be of no interest to its test.
-# GCC's UBSan ignores log_path beside ASan, so it aborts instead, and ASan reports that.
-export ASAN_OPTIONS=log_path=$scratch/report:handle_abort=1:detect_stack_use_after_return=1
-export UBSAN_OPTIONS=log_path=$scratch/report:abort_on_error=1:print_stacktrace=1
-export G_SLICE=always-malloc CMOCKA_MESSAGE_OUTPUT=stdout
+stop_jobs() {
+    jobs -pr | xargs -r kill 2>/dev/null || true
+    wait
+}
 
-passed=0 skipped=0 failures=()
+# Leaves the program's output, exit code and sanitizer reports in the folder.
+run_program() {
+    local program=$1 folder=$2 status=0
+    # Reports go to files, since a node's standard error and exit code may be of no interest to its test.
+    # GCC's UBSan ignores log_path beside ASan, so it aborts instead, and ASan reports that.
+    export ASAN_OPTIONS=log_path=$folder/report:handle_abort=1:detect_stack_use_after_return=1
+    export UBSAN_OPTIONS=log_path=$folder/report:abort_on_error=1:print_stacktrace=1
+    export G_SLICE=always-malloc CMOCKA_MESSAGE_OUTPUT=stdout
+    echo "== $program" >"$folder/output"
+    timeout --foreground --kill-after=10 "$time_limit" "$program" </dev/null >>"$folder/output" 2>&1 &
+    wait $! || status=$?
+    echo "$status" >"$folder/status"
+    flock "$scratch" cat "$folder/output" "$folder"/report.*
+}
+
+# A program belongs to the lane that makes its folder.
+if [[ $1 == --lane ]]; then
+    trap stop_jobs EXIT
+    scratch=$2 programs=("${@:3}")
+    for index in "${!programs[@]}"; do
+        if mkdir "$scratch/$index" 2>/dev/null; then
+            run_program "${programs[index]}" "$scratch/$index"
+        fi
+    done
+    exit
+fi
+
+passed=0 skipped=0 failures=() programs=()
 
 # The tests with a verdict, each once: cmocka lists some again at the end.
 tests_marked() {
-    sed -nE "s/.*\[ +($1) +\] ([[:alnum:]_]+)$/\2/p" "$scratch/output" | sort -u
+    sed -nE "s/.*\[ +($1) +\] ([[:alnum:]_]+)$/\2/p" "$2/output" | sort -u
 }
 
-run_program() {
-    local program=$1 status=0 name failed reports
-    echo "== $program"
-    timeout --foreground --kill-after=10 "$time_limit" "$program" </dev/null 2>&1 |
-        tee "$scratch/output" || status=$?
-
-    passed=$((passed + $(grep -cF '[       OK ]' "$scratch/output" || true)))
-    skipped=$((skipped + $(tests_marked SKIPPED | wc -l)))
-    mapfile -t failed < <(tests_marked 'FAILED|ERROR')
+add_up() {
+    local program=$1 folder=$2 status name failed reports
+    if [[ ! -s $folder/status ]]; then
+        failures+=("$program: no lane finished it")
+        return
+    fi
+    status=$(<"$folder/status")
+    passed=$((passed + $(grep -cF '[       OK ]' "$folder/output" || true)))
+    skipped=$((skipped + $(tests_marked SKIPPED "$folder" | wc -l)))
+    mapfile -t failed < <(tests_marked 'FAILED|ERROR' "$folder")
     for name in "${failed[@]}"; do
         failures+=("$program: $name")
     done
@@ -43,23 +69,31 @@ run_program() {
     elif ((status != 0 && ${#failed[@]} == 0)); then
         failures+=("$program: exit code $status")
     fi
-
-    reports=("$scratch"/report.*)
+    reports=("$folder"/report.*)
     if ((${#reports[@]} > 0)); then
-        cat "${reports[@]}"
-        rm "${reports[@]}"
         failures+=("$program: ${#reports[@]} sanitizer report(s)")
     fi
 }
 
-# Going by the sources skips stale programs, and fails on one that was not built.
-for build in "$@"; do
-    for source in "$root"/tests/{unit,e2e}/**/*.c; do
-        source=${source#"$root"/}
-        run_program "$build/${source%.c}"
+# Going by the sources skips stale programs, and fails on one that was not built. The quick ones come
+# last, so that the lanes end together.
+for source in "$root"/tests/{e2e,unit}/**/*.c; do
+    source=${source#"$root"/}
+    for build in "$@"; do
+        programs+=("$build/${source%.c}")
     done
 done
 
+scratch=$(mktemp -d)
+trap 'stop_jobs; rm -rf "$scratch"' EXIT
+for _ in $(seq "${TEST_LANES:-$(($(nproc) + 1))}"); do
+    "$root/tests/scripts/with-mongod.sh" "$root/tests/scripts/run-tests.sh" --lane "$scratch" "${programs[@]}" &
+done
+wait
+
+for index in "${!programs[@]}"; do
+    add_up "${programs[index]}" "$scratch/$index"
+done
 for failure in "${failures[@]}"; do
     echo "FAILED $failure"
 done
