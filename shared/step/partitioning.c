@@ -35,9 +35,10 @@ static bool read_field(Partitioning *partitioning, Value section, Error *error) 
     }
     Value field = value_field(section, "field");
     return field_path_valid(field) ||
-           FAIL_AT(error, field.data,
-                   "`%.100s` is not a field's name; write it without `$`, as in `at` or `_id.day`",
-                   partitioning->field);
+           FAIL_AT(
+               error, field.data,
+               "`%.100s` is not a field's name; write it without `$` or stray dots, as in `at` or `_id.day`",
+               partitioning->field);
 }
 
 static bool read_unit(Value unit, const void *at, Split *split, Error *error) {

@@ -1,5 +1,7 @@
 #include "shared/value/calendar.h"
 
+#include "shared/value/zone.h"
+
 #include <inttypes.h>
 
 static const char YEAR_FIRST[] =
@@ -111,20 +113,19 @@ char *instant_spell(int64_t milliseconds, GTimeZone *zone) {
     return g_strconcat(day, "T", time, digits, offset, nullptr);
 }
 
-// GLib would also open any path, and read a name that it lacks as a POSIX rule.
 GTimeZone *zone_find(const char *name, const void *at, Error *error) {
-    g_autofree char *path = g_build_filename("/usr/share/zoneinfo", name, nullptr);
-    GTimeZone *zone = nullptr;
-    if (g_regex_match_simple("^[-+][0-9]{2}(:?[0-9]{2})?\\z", name, G_REGEX_RAW, 0)) {
-        zone = g_time_zone_new_identifier(name);
-    } else if (g_regex_match_simple("^[A-Z][-+/\\w]*\\z", name, G_REGEX_RAW, 0) &&
-               g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        zone = g_time_zone_new_identifier(path);
+    Zone known = {};
+    if (!zone_parse(name, &known, error)) {
+        error->kind = ERROR_USAGE;
+        error->at = at;
+        return nullptr;
     }
+    // Without the colon, GLib would read a name such as EST5EDT as a POSIX rule.
+    g_autofree char *identifier = g_strconcat(known.rules ? ":" : "", name, nullptr);
+    GTimeZone *zone = g_time_zone_new_identifier(identifier);
     if (!zone) {
         error_set(error, ERROR_USAGE, at,
-                  "unknown time zone `%.100s`; give a name such as Asia/Seoul, or an offset such as +09:00",
-                  name);
+                  "no time zone has the offset %s; write hours and minutes, as in +09:00", name);
     }
     return zone;
 }

@@ -45,6 +45,19 @@ static void a_wrapper_waits_for_the_partition(void **) {
     assert_contains(error.message, "job.yaml:5:39: `otherT06:00` is not a date");
 }
 
+static void a_date_operator_takes_a_partitions_bound(void **) {
+    const char *text = NAMED READ WRITE BY_DAY
+        "process: [$set: {a: {$year: '${partition.from}'},\n"
+        "    b: {$dateTrunc: {date: {$date: '${partition.name}'}, unit: month}},\n"
+        "    c: {$dateToString: {date: '${partition.from}', format: '${partition.parent} %d'}}}]";
+    assert_partition_has(
+        text, FIFTH_OF_MARCH, "process",
+        "[{'$set': {'a': {'$year': {'$literal': {'$date': '2024-03-04T15:00:00Z'}}},"
+        " 'b': {'$dateTrunc': {'date': {'$literal': {'$date': '2024-03-04T15:00:00Z'}}, 'unit': 'month'}},"
+        " 'c': {'$dateToString': {'date': {'$literal': {'$date': '2024-03-04T15:00:00Z'}},"
+        " 'format': {'$literal': '2024-03 %d'}}}}}]");
+}
+
 static void a_key_may_be_any_value_but_an_operator(void **) {
     const char *text = FILTERED("{x: '${partition.from}'}") BY_KEY;
     assert_partition_has(text, "{'from': {'day': 5}}", "read.filter.x", "{'day': 5}");
@@ -148,6 +161,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_partition_binds_its_context_as_data),
         cmocka_unit_test(a_wrapper_waits_for_the_partition),
+        cmocka_unit_test(a_date_operator_takes_a_partitions_bound),
         cmocka_unit_test(a_key_may_be_any_value_but_an_operator),
         cmocka_unit_test(the_whole_steps_identity_shows_the_placeholder),
         cmocka_unit_test(only_a_partitions_placeholder_makes_a_key_vary),

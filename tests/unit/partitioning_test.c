@@ -146,6 +146,10 @@ static void a_zone_is_never_a_path_or_a_rule(void **) {
         g_autofree char *keys = g_strconcat("field: at, by: day, timezone: ", *names, nullptr);
         assert_refused(keys, "time zone");
     }
+    assert_refused("field: at, by: day, timezone: asia/seoul", "the nearest name is `Asia/Seoul`");
+    assert_refused("field: at, by: day, timezone: +90", "no time zone has the offset +90");
+    // As a POSIX rule, it would have today's daylight saving time in every year.
+    assert_from("from: 1970-04-01, timezone: EST5EDT", (90 * DAY) + (5 * HOUR));
     assert_refused("field: at, by: day, timezone: null", "`timezone` has no value");
     assert_refused("field: at, by: day, timezone: [UTC]", "`timezone` is of type array");
     assert_refused("field: at, by: day, timezone: '${params.zon}'", "did you mean `params.zone`?");
