@@ -14,6 +14,7 @@ static void destroy_owned(void *element) {
 
 void compiler_release(Compiler *compiler) {
     g_clear_pointer(&compiler->owned, g_array_unref);
+    g_clear_pointer(&compiler->inputs, g_hash_table_unref);
 }
 
 void *compiler_own(Compiler *compiler, void *object, GDestroyNotify destroy) {
@@ -23,6 +24,20 @@ void *compiler_own(Compiler *compiler, void *object, GDestroyNotify destroy) {
     }
     g_array_append_vals(compiler->owned, &(Owned){object, destroy}, 1);
     return object;
+}
+
+void compiler_note_input(Compiler *compiler, const char *name) {
+    if (compiler->past_group) {
+        return;
+    }
+    if (!name) {
+        compiler->reads_whole_item = true;
+        return;
+    }
+    if (!compiler->inputs) {
+        compiler->inputs = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    g_hash_table_add(compiler->inputs, (char *)name);
 }
 
 uint32_t count_fields(Value container) {

@@ -12,6 +12,11 @@ constexpr int MAX_NESTING = 200;
 typedef struct {
     GArray *owned;
     int nesting; // of the expression in hand
+    bool past_group;
+
+    // What expressions read of the item, up to and including a `$group`:
+    GHashTable *inputs; // top-level names
+    bool reads_whole_item;
 } Compiler;
 
 void compiler_release(Compiler *compiler);
@@ -21,6 +26,10 @@ void *compiler_own(Compiler *compiler, void *object, GDestroyNotify destroy);
 
 // Zeroed memory that lives as long as the pipeline.
 #define COMPILER_NEW(compiler, Type, count) ((Type *)compiler_own(compiler, g_new0(Type, count), g_free))
+
+// Notes that a top-level field is read, or the whole item if `name` is nullptr. `name` outlives the pipeline.
+// Field paths do so themselves; a stage that reads a field in another way must call this.
+void compiler_note_input(Compiler *compiler, const char *name);
 
 uint32_t count_fields(Value container);
 

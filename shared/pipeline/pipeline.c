@@ -1,6 +1,6 @@
 #include "shared/pipeline/pipeline.h"
 
-#include "shared/pipeline/stage/stage.h"
+#include "shared/pipeline/group/state.h"
 
 // The server's limit. It also bounds the stack, since each stage calls the next.
 constexpr uint32_t MAX_STAGES = 1000;
@@ -16,6 +16,7 @@ struct Pipeline {
     Compiler compiler;
     Scratch scratch;
     Stage *first; // nullptr if there are no stages
+    Grouping *grouping;
     Outlet outlet;
     Buffer *outputs;
     uint32_t output_count;
@@ -72,6 +73,10 @@ static bool compile_stages(Pipeline *pipeline, Value stages, Error *error) {
         stage->next = &pipeline->outlet.base;
         *link = stage;
         link = &stage->next;
+        if (stage->grouping) {
+            pipeline->grouping = stage->grouping;
+            pipeline->id_fate = ID_KEPT;
+        }
         pipeline->id_fate = stage->id_fate == ID_KEPT ? pipeline->id_fate : stage->id_fate;
     }
     return true;
@@ -101,6 +106,13 @@ void pipeline_destroy(Pipeline *pipeline) {
     g_free(pipeline);
 }
 
+static void recycle(Pipeline *pipeline) {
+    scratch_rewind(&pipeline->scratch, 0);
+    for (uint32_t index = 0; index < pipeline->output_count; index++) {
+        scratch_recycle(&pipeline->outputs[index]);
+    }
+}
+
 bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Error *error) {
     if (!pipeline->first) {
         return emit(context, item, error);
@@ -108,13 +120,36 @@ bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Er
     pipeline->outlet.emit = emit;
     pipeline->outlet.context = context;
     bool applied = pipeline->first->push(pipeline->first, item, error);
-    scratch_rewind(&pipeline->scratch, 0);
-    for (uint32_t index = 0; index < pipeline->output_count; index++) {
-        scratch_recycle(&pipeline->outputs[index]);
-    }
+    recycle(pipeline);
     return applied;
 }
 
 IdFate pipeline_id_fate(const Pipeline *pipeline) {
     return pipeline->id_fate;
+}
+
+Grouping *pipeline_grouping(const Pipeline *pipeline) {
+    return pipeline->grouping;
+}
+
+bool pipeline_finish(Pipeline *pipeline, Value partial, Emit emit, void *context, Error *error) {
+    pipeline->outlet.emit = emit;
+    pipeline->outlet.context = context;
+    bool finished = grouping_finish(pipeline->grouping, partial, error);
+    recycle(pipeline);
+    return finished;
+}
+
+GStrv pipeline_inputs(const Pipeline *pipeline) {
+    const Compiler *compiler = &pipeline->compiler;
+    if (!pipeline->grouping || compiler->reads_whole_item) {
+        return nullptr;
+    }
+    g_autoptr(GList) names = g_list_sort(compiler->inputs ? g_hash_table_get_keys(compiler->inputs) : nullptr,
+                                         (GCompareFunc)strcmp);
+    g_autoptr(GStrvBuilder) inputs = g_strv_builder_new();
+    for (const GList *name = names; name; name = name->next) {
+        g_strv_builder_add(inputs, name->data);
+    }
+    return g_strv_builder_end(inputs);
 }

@@ -5,11 +5,13 @@
 #include "shared/value/value.h"
 
 typedef struct Pipeline Pipeline;
+typedef struct Grouping Grouping;
 
 // Takes a result, which is valid only during the call. False stops the item.
 typedef bool (*Emit)(void *context, Value result, Error *error);
 
 // What becomes of an item's `_id`. Unless it is computed, no two items give results with the same one.
+// A `$group` is a fresh start: its keys are the `_id`s that later stages keep, drop or compute.
 typedef enum {
     ID_KEPT,
     ID_DROPPED,
@@ -22,6 +24,18 @@ void pipeline_destroy(Pipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_destroy)
 
 // Calls `emit` for each of the item's results. The pipeline's own failures are ERROR_ITEM.
+// With a `$group` it folds the item and never calls `emit`; an item that fails changes no group.
 bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Error *error);
 
 IdFate pipeline_id_fate(const Pipeline *pipeline);
+
+// The state of the pipeline's `$group` (see grouping.h), or nullptr if it has none.
+Grouping *pipeline_grouping(const Pipeline *pipeline);
+
+// Makes a group's document from its partial, runs the stages after the `$group`, and emits the results. It
+// may be called while draining. A damaged partial is ERROR_PERMANENT.
+bool pipeline_finish(Pipeline *pipeline, Value partial, Emit emit, void *context, Error *error);
+
+// Top-level fields of an item, sorted, among which are all that decide the results. It is nullptr if the
+// pipeline needs the whole item or has no `$group`. The caller frees it.
+GStrv pipeline_inputs(const Pipeline *pipeline);

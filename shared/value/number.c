@@ -2,10 +2,32 @@
 
 #include <math.h>
 
-#include <bid_conf.h>
-#include <bid_functions.h>
+#include "shared/value/decimal.h"
 
-typedef BID_UINT128 Decimal;
+static Number number_of_words(bson_type_t type, uint32_t size, uint64_t low, uint64_t high) {
+    Number number = {.size = size, .type = type};
+    memcpy(number.bytes, (uint64_t[]){GUINT64_TO_LE(low), GUINT64_TO_LE(high)}, sizeof number.bytes);
+    return number;
+}
+
+Number number_of_whole(int64_t whole) {
+    return whole == (int32_t)whole ? number_of_words(BSON_TYPE_INT32, 4, (uint64_t)whole, 0)
+                                   : number_of_long(whole);
+}
+
+Number number_of_long(int64_t whole) {
+    return number_of_words(BSON_TYPE_INT64, 8, (uint64_t)whole, 0);
+}
+
+Number number_of_double(double real) {
+    uint64_t bits;
+    memcpy(&bits, &(double){isnan(real) ? NAN : real}, sizeof bits);
+    return number_of_words(BSON_TYPE_DOUBLE, 8, bits, 0);
+}
+
+Number number_of_decimal(Decimal decimal) {
+    return number_of_words(BSON_TYPE_DECIMAL128, 16, decimal.w[0], decimal.w[1]);
+}
 
 static double read_double(Value number) {
     uint64_t bits = read_uint64(number.data);
@@ -14,11 +36,26 @@ static double read_double(Value number) {
     return real;
 }
 
-// Of any number but a double, which may have more digits than a decimal holds.
-static Decimal to_decimal(Value number) {
-    return number.type == BSON_TYPE_DECIMAL128
-               ? (Decimal){{read_uint64(number.data), read_uint64(number.data + 8)}}
-               : bid128_from_int64(value_integer(number));
+double number_double(Value number) {
+    switch (number.type) {
+    case BSON_TYPE_DOUBLE:
+        return read_double(number);
+    case BSON_TYPE_DECIMAL128:
+        return bid128_to_binary64(decimal_read(number.data), BID_ROUNDING_TO_NEAREST, &(_IDEC_flags){});
+    default:
+        return (double)value_integer(number);
+    }
+}
+
+Decimal number_decimal(Value number) {
+    switch (number.type) {
+    case BSON_TYPE_DECIMAL128:
+        return decimal_read(number.data);
+    case BSON_TYPE_DOUBLE:
+        return binary64_to_bid128(read_double(number), BID_ROUNDING_TO_NEAREST, &(_IDEC_flags){});
+    default:
+        return bid128_from_int64(value_integer(number));
+    }
 }
 
 // Finds the greatest double that is not above `decimal`, and returns whether the two are equal.
@@ -26,6 +63,16 @@ static bool floor_to_double(Decimal decimal, double *floor) {
     _IDEC_flags flags = 0;
     *floor = bid128_to_binary64(decimal, BID_ROUNDING_DOWN, &flags);
     return !(flags & BID_INEXACT_EXCEPTION);
+}
+
+bool number_floor(Value number, double *floor) {
+    if (number.type != BSON_TYPE_DECIMAL128) {
+        *floor = number_double(number);
+        if (number.type != BSON_TYPE_INT64 || fabs(*floor) < 0x1p53) {
+            return true;
+        }
+    }
+    return floor_to_double(number_decimal(number), floor);
 }
 
 static int compare_decimals(Decimal left, Decimal right) {
@@ -61,7 +108,7 @@ static int compare_with_double(Value number, double real) {
         return compare_long_with_double(value_integer(number), real);
     }
     double floor;
-    bool exact = floor_to_double(to_decimal(number), &floor);
+    bool exact = floor_to_double(number_decimal(number), &floor);
     int order = compare_doubles(floor, real);
     return order ? order : !exact;
 }
@@ -74,7 +121,7 @@ int number_compare(Value left, Value right) {
         return -compare_with_double(right, read_double(left));
     }
     if (left.type == BSON_TYPE_DECIMAL128 || right.type == BSON_TYPE_DECIMAL128) {
-        return compare_decimals(to_decimal(left), to_decimal(right));
+        return compare_decimals(number_decimal(left), number_decimal(right));
     }
     int64_t whole = value_integer(left);
     int64_t other = value_integer(right);
@@ -123,7 +170,7 @@ static size_t decimal_key(Decimal decimal, uint8_t *key) {
 size_t number_key(Value number, uint8_t key[static NUMBER_KEY_BYTES]) {
     switch (number.type) {
     case BSON_TYPE_DECIMAL128:
-        return decimal_key(to_decimal(number), key);
+        return decimal_key(number_decimal(number), key);
     case BSON_TYPE_DOUBLE:
         return double_key(read_double(number), key);
     default:

@@ -1,6 +1,6 @@
 #include "shared/value/order.h"
 
-#include <sodium.h>
+#include <math.h>
 
 #include "shared/value/number.h"
 
@@ -137,57 +137,135 @@ int value_compare(Value left, Value right) {
     return compare_at(left, right, 0);
 }
 
-// Gathers bytes that are the same for equal values, so that a small value costs one call of SipHash.
-typedef struct {
-    size_t size;
-    uint8_t bytes[128];
-} Digest;
-
-static uint64_t hash_bytes(const uint8_t *bytes, size_t size) {
-    static const uint8_t KEY[crypto_shorthash_KEYBYTES] = "chunkline.value";
-    uint8_t hash[crypto_shorthash_BYTES];
-    crypto_shorthash(hash, bytes, size, KEY);
-    return read_uint64(hash);
+// Both halves of a wide product, so that every bit of the word reaches every bit of the hash.
+static uint64_t hash_word(uint64_t hash, uint64_t word) {
+    unsigned _BitInt(128) product = (unsigned _BitInt(128))(hash ^ word) * 0x9e3779b97f4a7c15;
+    return ((uint64_t)product ^ (uint64_t)(product >> 64)) + 0x632be59bd9b4e019;
 }
 
-static void digest_bytes(Digest *digest, const void *bytes, size_t size) {
-    if (size > sizeof digest->bytes - digest->size) {
-        uint64_t folded[] = {GUINT64_TO_LE(hash_bytes(digest->bytes, digest->size)),
-                             GUINT64_TO_LE(hash_bytes(bytes, size))};
-        memcpy(digest->bytes, folded, sizeof folded);
-        digest->size = sizeof folded;
-    } else if (size > 0) {
-        memcpy(digest->bytes + digest->size, bytes, size);
-        digest->size += size;
+static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t size) {
+    hash = hash_word(hash, size);
+    if (size >= 8) {
+        for (size_t offset = 0; offset + 8 < size; offset += 8) {
+            hash = hash_word(hash, read_uint64(bytes + offset));
+        }
+        return hash_word(hash, read_uint64(bytes + size - 8));
     }
+    if (size >= 4) {
+        return hash_word(hash, (uint64_t)read_uint32(bytes) << 32 | read_uint32(bytes + size - 4));
+    }
+    return size ? hash_word(hash, (uint64_t)(bytes[0] << 16 | bytes[size / 2] << 8 | bytes[size - 1])) : hash;
 }
 
-static void digest_value(Digest *digest, Value value, int level) {
-    uint8_t rank = (uint8_t)rank_of(value);
-    digest_bytes(digest, &rank, 1);
+static uint64_t hash_at(uint64_t hash, Value value, int level) {
+    Rank rank = rank_of(value);
+    hash = hash_word(hash, rank);
     Value code;
     Value scope;
     if (rank == RANK_NUMBER) {
         uint8_t key[NUMBER_KEY_BYTES];
-        digest_bytes(digest, key, number_key(value, key));
-    } else if ((rank == RANK_DOCUMENT || rank == RANK_ARRAY) && level < DEEPEST_LEVEL) {
-        FOR_EACH_FIELD (field, value) {
-            digest_value(digest, field.value, level + 1);
-            digest_bytes(digest, field.name, rank == RANK_DOCUMENT ? field.name_length + 1 : 0);
-        }
-        constexpr uint8_t END = UINT8_MAX;
-        digest_bytes(digest, &END, 1);
-    } else if (rank == RANK_SCOPED_CODE && split_scoped_code(value, &code, &scope)) {
-        digest_value(digest, code, level);
-        digest_value(digest, scope, level);
-    } else {
-        digest_bytes(digest, value.data, value.size);
+        return hash_bytes(hash, key, number_key(value, key));
     }
+    if ((rank == RANK_DOCUMENT || rank == RANK_ARRAY) && level < DEEPEST_LEVEL) {
+        FOR_EACH_FIELD (field, value) {
+            hash = hash_at(hash, field.value, level + 1);
+            if (rank == RANK_DOCUMENT) {
+                hash = hash_bytes(hash, (const uint8_t *)field.name, field.name_length);
+            }
+        }
+        return hash_word(hash, UINT8_MAX);
+    }
+    if (rank == RANK_SCOPED_CODE && split_scoped_code(value, &code, &scope)) {
+        return hash_at(hash_at(hash, code, level), scope, level);
+    }
+    return hash_bytes(hash, value.data, value.size);
 }
 
 uint64_t value_hash(Value value) {
-    Digest digest;
-    digest.size = 0;
-    digest_value(&digest, value, 0);
-    return hash_bytes(digest.bytes, digest.size);
+    return hash_word(hash_at(0x2545f4914f6cdd1d, value, 0), 0);
+}
+
+// The part of a sort prefix that is still to be written. Each `put` returns whether more may follow. What is
+// left stays 0xFF, which puts a value that was cut short after any whole one that starts the same.
+typedef struct {
+    uint8_t *next;
+    uint8_t *end;
+} Prefix;
+
+static bool put_bytes(Prefix *prefix, const void *bytes, size_t size) {
+    if (size > (size_t)(prefix->end - prefix->next)) {
+        memcpy(prefix->next, bytes, (size_t)(prefix->end - prefix->next));
+        return false;
+    }
+    memcpy(prefix->next, bytes, size);
+    prefix->next += size;
+    return true;
+}
+
+static bool put_byte(Prefix *prefix, int byte) {
+    return put_bytes(prefix, &(uint8_t){(uint8_t)byte}, 1);
+}
+
+static bool put_word(Prefix *prefix, uint64_t word) {
+    return put_bytes(prefix, &(uint64_t){GUINT64_TO_BE(word)}, sizeof word);
+}
+
+constexpr uint64_t SIGN_BIT = UINT64_C(1) << 63;
+
+static bool put_number(Prefix *prefix, Value number) {
+    double floor;
+    bool exact = number_floor(number, &floor);
+    if (isnan(floor)) {
+        return put_word(prefix, 0);
+    }
+    uint64_t bits;
+    memcpy(&bits, &floor, sizeof bits);
+    return put_word(prefix, floor < 0 ? ~bits : bits | SIGN_BIT) && exact;
+}
+
+// The value alone, without its rank. Each level takes a byte, which bounds the recursion.
+static bool put_value(Prefix *prefix, Value value) {
+    switch (rank_of(value)) {
+    case RANK_MIN_KEY:
+    case RANK_UNDEFINED:
+    case RANK_NULL:
+    case RANK_MAX_KEY:
+        return true;
+    case RANK_NUMBER:
+        return put_number(prefix, value);
+    case RANK_STRING: {
+        size_t length = strnlen((const char *)value.data + 4, value.size - 5);
+        return put_bytes(prefix, value.data + 4, length + 1) && length == value.size - 5;
+    }
+    case RANK_DOCUMENT:
+    case RANK_ARRAY:
+        FOR_EACH_FIELD (field, value) {
+            if (!put_byte(prefix, (int)rank_of(field.value) + 1) ||
+                (value.type == BSON_TYPE_DOCUMENT && !put_bytes(prefix, field.name, field.name_length + 1)) ||
+                !put_value(prefix, field.value)) {
+                return false;
+            }
+        }
+        return put_byte(prefix, 0);
+    case RANK_BINARY:
+        return put_word(prefix, value.size) && put_bytes(prefix, value.data + 4, value.size - 4);
+    case RANK_OBJECT_ID:
+    case RANK_BOOL:
+        return put_bytes(prefix, value.data, value.size);
+    case RANK_DATE:
+        return put_word(prefix, read_uint64(value.data) ^ SIGN_BIT);
+    case RANK_TIMESTAMP:
+        return put_word(prefix, read_uint64(value.data));
+    default:
+        return false;
+    }
+}
+
+void value_sort_prefix(Value value, uint8_t bytes[static SORT_PREFIX_BYTES]) {
+    memset(bytes, UINT8_MAX, SORT_PREFIX_BYTES);
+    bytes[0] = (uint8_t)rank_of(value);
+    Prefix prefix = {bytes + 1, bytes + SORT_PREFIX_BYTES};
+    if (put_value(&prefix, value)) {
+        put_byte(&prefix, 0);
+    }
 }

@@ -53,6 +53,7 @@ static bool evaluate(const Expression *self, const Scope *scope, Value *result, 
 }
 
 static const Expression *field_path_new(Compiler *compiler, const char *const *parts) {
+    compiler_note_input(compiler, parts[0]);
     FieldPath *path = COMPILER_NEW(compiler, FieldPath, 1);
     *path = (FieldPath){{evaluate}, parts};
     return &path->base;

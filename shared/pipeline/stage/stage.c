@@ -4,10 +4,8 @@ static const struct {
     const char *name;
     CompileStage *compile;
 } STAGES[] = {
-    {"$set", set_compile},
-    {"$addFields", set_compile},
-    {"$unset", unset_compile},
-    {"$project", project_compile},
+    {"$set", set_compile},         {"$addFields", set_compile}, {"$unset", unset_compile},
+    {"$project", project_compile}, {"$group", group_compile},
 };
 
 #define NEEDS_ALL_ITEMS "it needs the whole input at once, and workers see one chunk each; "

@@ -11,7 +11,8 @@ struct Stage {
     // Set by the stage:
     bool (*push)(Stage *self, Value item, Error *error);
     IdFate id_fate;
-    bool rewrites; // gives one result, in `output`, and then needs neither that nor its item again
+    bool rewrites;      // gives one result, in `output`, and then needs neither that nor its item again
+    Grouping *grouping; // of a `$group`
 
     // Set by the pipeline:
     Stage *next;
@@ -25,6 +26,7 @@ Stage *stage_compile(Compiler *compiler, Value spec, Error *error);
 // `call` is the stage's name and what follows it.
 typedef Stage *CompileStage(Compiler *compiler, const Field *call, Error *error);
 
+CompileStage group_compile;
 CompileStage project_compile;
 CompileStage set_compile;
 CompileStage unset_compile;
