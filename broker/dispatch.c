@@ -148,6 +148,8 @@ static void hear_reader(Dispatch *dispatch, Peer *reader, Header header, int64_t
         g_queue_insert_sorted(&reader->units, unit, by_unit_number, nullptr);
     } else if (header.type == MESSAGE_WITHDRAW && unit && unit->state != UNIT_RUNNING) {
         forget_unit(dispatch, unit);
+    } else if (header.type == MESSAGE_RECALL && unit && unit->state == UNIT_RUNNING) {
+        tell(dispatch, unit->worker->id, header);
     } else if (header.type == MESSAGE_WORK && unit && unit->state == UNIT_GRANTED) {
         unit->state = UNIT_RUNNING;
         unit->offer.attempt = header.attempt;
@@ -165,6 +167,9 @@ static void hear_worker(Dispatch *dispatch, const Peer *worker, PeerId from, con
                    unit->offer.attempt == header->attempt;
     if (header->type == MESSAGE_HOLDING && current) {
         unit->heard_at = now;
+        if (header->items > 0) {
+            tell(dispatch, header->reader, *header);
+        }
     } else if (header->type == MESSAGE_HOLDING) {
         tell(dispatch, from, header_about(header, MESSAGE_RECALL));
     } else {
@@ -197,6 +202,7 @@ void dispatch_receive(Dispatch *dispatch, PeerId from, const Header *header, int
         break;
     case MESSAGE_OFFER:
     case MESSAGE_WITHDRAW:
+    case MESSAGE_RECALL:
     case MESSAGE_WORK:
         if (peer && !peer->is_worker) {
             hear_reader(dispatch, peer, *header, now);

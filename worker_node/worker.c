@@ -5,9 +5,6 @@
 #include "shared/node/stop.h"
 #include "shared/work/crew.h"
 
-// A chunk that is being written exists four times over: as items, as results, as a command and in the driver.
-constexpr size_t MEMORY_PER_CREDIT = 8;
-
 static void send_to_broker(void *link, const Message *message) {
     link_send(link, message);
 }
@@ -38,7 +35,7 @@ ExitCode worker_run(Link *link, const Settings *settings) {
         } else if (event == LINK_BELL) {
             crew_collect(crew);
         } else {
-            link_send_heartbeat(link, crew_capacity(crew), settings->memory_bytes / MEMORY_PER_CREDIT);
+            link_send_heartbeat(link, crew_capacity(crew), crew_credit(settings->memory_bytes));
             crew_heartbeat(crew);
         }
         if (!leaving && (stop_requested() || crew_capacity(crew) == 0)) {

@@ -1,6 +1,6 @@
 #include "reader_node/command/command.h"
-#include "reader_node/step/estimate.h"
 #include "reader_node/step/survey.h"
+#include "reader_node/target/publishing.h"
 
 static void print_value(const char *label, Value value) {
     if (!value_empty(value)) {
@@ -14,10 +14,17 @@ static void print_step(const StepDefinition *step) {
     g_autofree char *target = namespace_describe(&step->target);
     printf("\nstep %s\n  %-10s %s\n", step->name, "read", source);
     print_value("filter", step->filter);
+    print_value("partition", value_field(value_of_bson(step->document), "partition"));
     FOR_EACH_FIELD (stage, step->process) {
         print_value("process", stage.value);
     }
     printf("  %-10s %s\n", write_mode_name(step->mode), target);
+    if (!value_missing(step->scope)) {
+        print_value("scope", step->scope);
+        printf("  %-10s in one transaction up to %" PRId64 " old and new rows or %" PRId64
+               " MiB; past that in batches, during which each row is the old or the new one\n",
+               "published", PUBLISHED_ROWS, PUBLISHED_BYTES >> 20);
+    }
     if (step->mode == WRITE_UPSERT) {
         g_autofree char *key = g_strjoinv(", ", step->key);
         printf("  %-10s %s\n", "key", key);
@@ -29,9 +36,12 @@ static bool print_survey(const Job *job, size_t index, Error *error) {
     if (!survey) {
         return false;
     }
-    int64_t items = estimate_items(survey->source.collection, survey->step->filter);
+    int64_t items = survey_estimate_items(survey);
     if (items >= 0) {
         printf("  %-10s about %" PRId64 "\n", "items", items);
+    }
+    if (!value_missing(survey->field_index)) {
+        printf("  %-10s %s\n", "index", value_text(value_field(survey->field_index, "name")));
     }
     printf("  %-10s %s, %s\n", "commits",
            survey->path == PATH_BY_KEY ? "plain inserts into a staging collection"

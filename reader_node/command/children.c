@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 
 // A worker's memory budget keeps about this many threads busy.
-constexpr unsigned CPUS_PER_WORKER = 8;
+constexpr unsigned CPUS_PER_WORKER = 4;
 constexpr int64_t WATCH_INTERVAL_MS = 100;
 
 typedef struct {

@@ -44,6 +44,12 @@ static void print_step(Value step) {
     g_autofree char *summary = counts_describe(&counts);
     printf("  %s  %s  %s\n", text_of(step, "step"), text_of(step, "status"), summary);
     FOR_EACH_FIELD (partition, value_field(step, "partitions")) {
+        if (*text_of(partition.value, "name")) {
+            counts = counts_from(value_field(partition.value, "counts"));
+            g_autofree char *own = counts_describe(&counts);
+            printf("    %s  %s  %s\n", text_of(partition.value, "name"),
+                   value_empty(value_field(partition.value, "remaining")) ? "COMPLETED" : "UNFINISHED", own);
+        }
         Value next = value_field(value_field(value_field(partition.value, "remaining"), "0"), "from");
         if (!*text_of(partition.value, "name") && !value_empty(next)) {
             g_autofree char *position = value_excerpt(next);

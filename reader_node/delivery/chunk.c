@@ -10,10 +10,15 @@ void chunk_destroy(Chunk *chunk) {
     span_release(&chunk->span);
     span_release(&chunk->cut_from);
     g_bytes_unref(chunk->items);
+    g_bytes_unref(chunk->step);
     g_free(chunk);
 }
 
 char *chunk_describe(const Chunk *chunk) {
+    if (!chunk->items) {
+        g_autofree char *from = value_excerpt(span_range(&chunk->span).from);
+        return g_strdup_printf("the range from %s on", from);
+    }
     const uint8_t *items = g_bytes_get_data(chunk->items, nullptr);
     size_t count = 0;
     for (size_t offset = 0; offset < chunk->bytes; offset += read_uint32(items + offset)) {

@@ -15,12 +15,14 @@ typedef struct {
     const Partition *partition;
     Span span;     // its own range
     Span cut_from; // the remaining range that it is part of
-    GBytes *items; // until it is done
+    GBytes *items; // until it is done; nullptr if the worker reads the range itself
     size_t bytes;
+    GBytes *step; // the definition as bound for its partition, or nullptr if that makes no difference
 
     ChunkState state;
     uint64_t attempt;
-    int64_t losses;
+    int64_t committed_items; // as its worker last said
+    int64_t losses;          // since that last grew
     int64_t redelivered;
     bool was_lost; // since it was last sent
     Counts counts; // once it is done
@@ -30,5 +32,5 @@ Chunk *chunk_new(const Partition *partition, Range range, Range cut_from);
 void chunk_destroy(Chunk *chunk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chunk, chunk_destroy)
 
-// "the item with _id 7" or "the 500 items from _id 7 on". The caller frees it.
+// "the item with _id 7", "the 500 items from _id 7 on" or "the range from ...". The caller frees it.
 char *chunk_describe(const Chunk *chunk);

@@ -40,6 +40,14 @@ size_t delivery_count(const Delivery *delivery, ChunkState state) {
     return count;
 }
 
+int64_t delivery_items_ahead(const Delivery *delivery) {
+    int64_t items = 0;
+    for (const GList *entry = delivery->chunks.head; entry; entry = entry->next) {
+        items += ((const Chunk *)entry->data)->committed_items;
+    }
+    return items;
+}
+
 bool delivery_has_room(const Delivery *delivery, size_t bytes) {
     return !delivery->closed && delivery->chunks.length < WINDOW &&
            (delivery->bytes == 0 || delivery->bytes + bytes <= delivery->limits.bytes) &&
@@ -50,20 +58,30 @@ static void say(const Delivery *delivery, MessageType type, const Chunk *chunk) 
     Header header = {.type = type,
                      .unit = (uint64_t)chunk->ticket,
                      .attempt = chunk->attempt,
-                     .bytes = chunk->bytes,
-                     .flags = chunk->losses >= SUSPECT_LOSSES ? UNIT_ALONE : 0};
+                     .bytes = chunk->items ? chunk->bytes : delivery->limits.range_credit,
+                     .flags = (chunk->losses >= SUSPECT_LOSSES ? UNIT_ALONE : 0U) |
+                              (chunk->items ? 0U : UNIT_NO_QUEUE)};
     delivery->output.send(delivery->output.context, &header, type == MESSAGE_WORK ? chunk : nullptr);
 }
 
+// Only the oldest unfinished work fills the grid, so what is out never leaves it.
 static void offer_held(Delivery *delivery) {
+    int64_t grid = delivery->limits.ordered ? 1 : delivery->limits.grid;
+    int64_t filled = 0;
+    const Partition *last = nullptr;
     for (GList *entry = delivery->chunks.head; entry && !delivery->closed; entry = entry->next) {
         Chunk *chunk = entry->data;
+        if (chunk->state == CHUNK_DONE) {
+            continue;
+        }
+        filled += delivery->limits.ordered || !chunk->items || chunk->partition != last;
+        last = chunk->partition;
+        if (grid > 0 && filled > grid) {
+            break;
+        }
         if (chunk->state == CHUNK_HELD) {
             chunk->state = CHUNK_OFFERED;
             say(delivery, MESSAGE_OFFER, chunk);
-        }
-        if (delivery->limits.ordered && chunk->state != CHUNK_DONE) {
-            break;
         }
     }
 }
@@ -81,6 +99,9 @@ static void move_checkpoints(Delivery *delivery) {
         plan_record(delivery->plan,
                     &(Progress){chunk->ticket, chunk->partition->number, span_range(&chunk->span),
                                 span_range(&chunk->cut_from).to, chunk->counts});
+        if (chunk->partition->remaining->len == 0) {
+            delivery->output.partition_finished(delivery->output.context, chunk->partition);
+        }
         g_queue_delete_link(&delivery->chunks, entry);
         chunk_destroy(chunk);
     }
@@ -124,6 +145,7 @@ static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
 static void finish(Delivery *delivery, Chunk *chunk, const Counts *counts) {
     chunk->state = CHUNK_DONE;
     chunk->counts = *counts;
+    chunk->committed_items = counts->read;
     chunk->counts.redelivered += chunk->redelivered;
     delivery->bytes -= chunk->bytes;
     g_clear_pointer(&chunk->items, g_bytes_unref);
@@ -149,6 +171,9 @@ bool delivery_receive(Delivery *delivery, const Message *message, Error *error) 
     bool current = chunk && chunk->state == CHUNK_SENT && chunk->attempt == header->attempt;
     if (header->type == MESSAGE_GRANT) {
         take_grant(delivery, chunk, header);
+    } else if (header->type == MESSAGE_HOLDING && chunk && (int64_t)header->items > chunk->committed_items) {
+        chunk->committed_items = (int64_t)header->items;
+        chunk->losses = 0;
     } else if (header->type == MESSAGE_RESULT && chunk) {
         // A success is the receipt's word, whoever brings it. A failure counts only from the latest attempt.
         Report report = report_decode(message->body);
@@ -178,4 +203,10 @@ void delivery_heartbeat(Delivery *delivery) {
 
 void delivery_close(Delivery *delivery) {
     delivery->closed = true;
+    for (const GList *entry = delivery->chunks.head; entry; entry = entry->next) {
+        const Chunk *chunk = entry->data;
+        if (chunk->state == CHUNK_SENT && !chunk->items) {
+            say(delivery, MESSAGE_RECALL, chunk);
+        }
+    }
 }

@@ -11,6 +11,8 @@ typedef struct Delivery Delivery;
 typedef struct {
     size_t bytes; // of the chunks that are held
     bool ordered; // one chunk at a time, in source order
+    int64_t grid; // ranges that workers read, or partitions of carried chunks, at once; 0 for any number
+    size_t range_credit; // what a range counts for against a worker's credit
 } DeliveryLimits;
 
 // The callbacks must not call back into the Delivery.
@@ -18,6 +20,7 @@ typedef struct {
     // `chunk` comes with a WORK, and is nullptr otherwise.
     void (*send)(void *context, const Header *header, const Chunk *chunk);
     void (*redelivered)(void *context, const Chunk *chunk);
+    void (*partition_finished)(void *context, const Partition *partition);
     void *context;
 } DeliveryOutput;
 
@@ -37,7 +40,11 @@ bool delivery_receive(Delivery *delivery, const Message *message, Error *error);
 // Repeats the offers, for a broker that has lost them.
 void delivery_heartbeat(Delivery *delivery);
 
-// From now on, nothing more is sent to a worker.
+// From now on nothing more is sent to a worker, and those that read a range give it back at their next
+// commit.
 void delivery_close(Delivery *delivery);
+
+// Items that are committed, but not yet in the plan's counts.
+int64_t delivery_items_ahead(const Delivery *delivery);
 
 size_t delivery_count(const Delivery *delivery, ChunkState state);

@@ -53,9 +53,17 @@ Partition *plan_add_partition(Plan *plan, const char *name, bson_t *context) {
     return partition;
 }
 
-void partition_add_range(Partition *partition, Range range) {
+void plan_add_range(Plan *plan, Partition *partition, Range range) {
+    plan->unfinished += partition->remaining->len == 0;
     Span span = span_new(range);
     g_array_append_val(partition->remaining, span);
+}
+
+void plan_add_cuts(Plan *plan, const GPtrArray *cuts) {
+    for (guint index = 1; index < cuts->len; index++) {
+        plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()),
+                       (Range){value_of_bson(cuts->pdata[index - 1]), value_of_bson(cuts->pdata[index])});
+    }
 }
 
 // Tickets come in order, so the work lies in what is left after the last cut, which still has the same end.
@@ -88,33 +96,28 @@ bool plan_record(Plan *plan, const Progress *progress) {
     if (progress->ticket && progress->ticket <= partition->through) {
         return true;
     }
-    if (!value_missing(progress->done.to) &&
-        !cut_out(partition->remaining, progress->done, progress->range_end)) {
-        return false;
+    if (!value_missing(progress->done.to)) {
+        if (!cut_out(partition->remaining, progress->done, progress->range_end)) {
+            return false;
+        }
+        plan->unfinished -= partition->remaining->len == 0;
     }
     if (progress->ticket) {
         partition->through = progress->ticket;
         g_array_append_val(plan->recorded_tickets, progress->ticket);
     }
     counts_add(&partition->counts, &progress->counts);
+    counts_add(&plan->counts, &progress->counts);
     partition->changed = true;
     return true;
 }
 
 Counts plan_counts(Plan *plan) {
     LOCKED(&plan->monitor);
-    Counts sum = {};
-    for (guint index = 0; index < plan->partitions->len; index++) {
-        counts_add(&sum, &((const Partition *)plan->partitions->pdata[index])->counts);
-    }
-    return sum;
+    return plan->counts;
 }
 
 size_t plan_unfinished(Plan *plan) {
     LOCKED(&plan->monitor);
-    size_t unfinished = 0;
-    for (guint index = 0; index < plan->partitions->len; index++) {
-        unfinished += ((const Partition *)plan->partitions->pdata[index])->remaining->len > 0;
-    }
-    return unfinished;
+    return plan->unfinished;
 }

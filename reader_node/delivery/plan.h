@@ -3,8 +3,7 @@
 #pragma once
 
 #include "shared/base/threads.h"
-#include "shared/step/counts.h"
-#include "shared/step/range.h"
+#include "shared/step/assignment.h"
 
 // A Range that owns its positions.
 typedef struct {
@@ -28,7 +27,10 @@ typedef struct {
 
 typedef struct {
     char *id;
+    Duty duty;
     GPtrArray *partitions;
+    Counts counts;            // of all partitions
+    size_t unfinished;        // partitions
     GArray *recorded_tickets; // since the last checkpoint
     Monitor monitor;          // guards what plan_record changes
 } Plan;
@@ -48,7 +50,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_destroy)
 
 // Consumes `context`.
 Partition *plan_add_partition(Plan *plan, const char *name, bson_t *context);
-void partition_add_range(Partition *partition, Range range);
+void plan_add_range(Plan *plan, Partition *partition, Range range);
+
+// Adds a nameless partition for each range between neighbours in an array of bson_t positions.
+void plan_add_cuts(Plan *plan, const GPtrArray *cuts);
 
 // Takes the work out of what remains. A partition's tickets must come in order, though some may be left out,
 // and their ranges then remain; one that was recorded before is ignored. False if it fits no range.

@@ -61,9 +61,10 @@ Plan *plan_store_take_over(const Execution *execution, const char *id, Error *er
         Partition *partition = plan_add_partition(plan, value_text(value_field(stored, "name")),
                                                   value_to_bson(value_field(stored, "context")));
         partition->counts = counts_from(value_field(stored, "counts"));
+        counts_add(&plan->counts, &partition->counts);
         partition->through = value_integer(value_field(stored, "through"));
         FOR_EACH_FIELD (range, value_field(stored, "remaining")) {
-            partition_add_range(partition, range_from(range.value));
+            plan_add_range(plan, partition, range_from(range.value));
         }
     }
     return g_steal_pointer(&plan);

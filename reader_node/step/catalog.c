@@ -36,6 +36,35 @@ void catalog_release(Catalog *catalog) {
     g_clear_pointer(&catalog->indexes, g_ptr_array_unref);
 }
 
+bool catalog_ensure(Catalog *catalog, Collection collection, Value options, Error *error) {
+    if (!catalog_read(catalog, collection, error)) {
+        return false;
+    }
+    if (catalog_exists(catalog)) {
+        return true;
+    }
+    bson_t *command = BCON_NEW("create", BCON_UTF8(collection.name));
+    g_autoptr(bson_t) others = value_to_bson(options);
+    bson_concat(command, others);
+    return (store_run(collection, command, SERVER_NAMESPACE_EXISTS, error) &&
+            catalog_read(catalog, collection, error)) ||
+           FAIL_WITHIN(error, "cannot create %s.%s", collection.database, collection.name);
+}
+
+bool collection_drop(Collection collection, Error *error) {
+    return store_run(collection, BCON_NEW("drop", BCON_UTF8(collection.name)), SERVER_NAMESPACE_NOT_FOUND,
+                     error);
+}
+
+char *collection_new_name(const char *prefix) {
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strconcat(prefix, g_strdelimit(unique, "-", '_'), nullptr);
+}
+
+Place catalog_place(const Catalog *catalog) {
+    return (Place){catalog->collection.database, catalog->collection.name, catalog_uuid(catalog)};
+}
+
 bool catalog_exists(const Catalog *catalog) {
     return !bson_empty(catalog->entry);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/mongo/store.h"
+#include "shared/step/place.h"
 
 typedef struct {
     Collection collection;
@@ -13,6 +14,15 @@ bool catalog_read(Catalog *catalog, Collection collection, Error *error);
 void catalog_release(Catalog *catalog);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Catalog, catalog_release)
 
+// Creates the collection with these options unless it exists, and then reads it.
+bool catalog_ensure(Catalog *catalog, Collection collection, Value options, Error *error);
+
+bool collection_drop(Collection collection, Error *error);
+
+// The prefix and something unique. The caller frees it.
+char *collection_new_name(const char *prefix);
+
+Place catalog_place(const Catalog *catalog);
 bool catalog_exists(const Catalog *catalog);
 Value catalog_uuid(const Catalog *catalog);
 Value catalog_options(const Catalog *catalog);

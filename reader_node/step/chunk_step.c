@@ -1,16 +1,21 @@
 #include "reader_node/step/chunk_step.h"
 
+#include "reader_node/partition/partitioner.h"
+#include "reader_node/step/merging.h"
 #include "reader_node/step/meter.h"
 #include "reader_node/step/phase.h"
 #include "reader_node/step/resumption.h"
 #include "reader_node/target/reducer.h"
-#include "reader_node/target/staging.h"
 #include "shared/base/clock.h"
 
-static bool plan_whole_source([[maybe_unused]] const StepRun *run, Plan *plan,
-                              [[maybe_unused]] Error *error) {
-    partition_add_range(plan_add_partition(plan, nullptr, bson_new()), (Range){POSITION_OPEN, POSITION_OPEN});
-    return true;
+static bool plan_writing(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *plan, Error *error) {
+    plan->duty = DUTY_WRITE;
+    return partitioner_plan(run->survey, &run->scope, plan, error);
+}
+
+static Status run_phases(StepRun *run, Error *error) {
+    return run->survey->groups ? merging_run(run, error)
+                               : phase_run(run, &(Phase){.name = "read", .planner = plan_writing}, error);
 }
 
 static bool take_over(StepRun *run, size_t index, Error *error) {
@@ -21,6 +26,11 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
         return false;
     }
     run->step = run->survey->step;
+    // An insert that is run `--again` repeats its ids, so that it clashes rather than doubles. An upsert must
+    // not: an item whose key has changed would clash with its own earlier result.
+    run->id_seed =
+        g_strjoin("/", run->step->mode == WRITE_UPSERT ? run->execution->instance : run->execution->key,
+                  run->step->name, nullptr);
     bson_t *fields = outcome_fields(STATUS_STARTED, nullptr);
     if (value_missing(step_run_field(run, "definition"))) {
         g_autoptr(bson_t) first = resumption_fields(run->survey);
@@ -34,15 +44,7 @@ static Status live(StepRun *run, size_t index, Error *error) {
     if (!step_execution_start(run->execution, run->scope.step, error) || !take_over(run, index, error)) {
         return STATUS_FAILED;
     }
-    const Reducer *reducer = reducer_for(run->step);
-    bool finished = false;
-    if (!reducer->begin(run, error) || !phase_run(run, "read", plan_whole_source, &finished, error)) {
-        return STATUS_FAILED;
-    }
-    if (!finished) {
-        return STATUS_STOPPED;
-    }
-    return !reducer->commit || reducer->commit(run, error) ? STATUS_COMPLETED : STATUS_FAILED;
+    return reducer_run(run, run_phases, error);
 }
 
 static void log_finished(const StepRun *run, Status status, const char *detail, double seconds) {
@@ -96,8 +98,11 @@ bool chunk_step_discard(const Execution *execution, const bson_t *record, Error 
         return true;
     }
     Connection *target = connection_named(value_text(value_field(stored, "target_connection")), error);
+    const char *partials = value_text(value_field(stored, "partials"));
     return target && phases_discard(execution, target, record, error) &&
+           (!partials ||
+            collection_drop((Collection){target, execution->settings->repository, partials}, error)) &&
            (!value_integer(value_field(stored, "staged")) ||
-            staging_drop((Collection){target, database, value_text(value_field(stored, "destination"))},
-                         error));
+            collection_drop((Collection){target, database, value_text(value_field(stored, "destination"))},
+                            error));
 }

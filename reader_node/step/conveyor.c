@@ -1,44 +1,48 @@
 #include "reader_node/step/conveyor.h"
 
+#include "reader_node/handler/channel.h"
 #include "reader_node/step/feeder.h"
 #include "reader_node/step/meter.h"
 #include "reader_node/step/scribe.h"
 #include "shared/node/stop.h"
-#include "shared/wire/link.h"
 
 // The rest is for the cursor's batch, the chunk that is being filled, and encryption.
 constexpr size_t MEMORY_PER_WINDOW = 6;
-constexpr int64_t NOTICED_WAIT_MS = 1000;
-constexpr int64_t REMINDER_MS = 30'000;
+// A range counts as a chunk that would need as much memory. Other duties also hold groups, pages or a large
+// batch.
+constexpr size_t WRITING_RANGE_CREDIT = 2 << 20;
+constexpr size_t OTHER_RANGE_CREDIT = 4 << 20;
 
 typedef struct {
-    StepRun *run;
-    Plan *plan;
-    Link *link;
+    const Shift *shift;
+    const StepRun *run;
+    Channel *channel;
     Delivery *delivery;
     Scribe *scribe;
+    Analyzer analyzer;
     Meter meter;
-    Assignment assignment; // what all chunks share
-    uint64_t worker_threads;
-    int64_t without_workers_ms;
     int64_t stopping_ms;
 } Conveyor;
 
-static void send_to_broker(void *context, const Header *header, const Chunk *chunk) {
-    const Conveyor *conveyor = context;
+static void send_to_channel(void *context, const Header *header, const Chunk *chunk) {
+    Conveyor *conveyor = context;
     g_auto(Message) message = {.header = *header};
     if (chunk) {
-        Assignment assignment = conveyor->assignment;
+        Assignment assignment = conveyor->shift->assignment;
+        assignment.step =
+            chunk->step ? value_document(g_bytes_get_data(chunk->step, nullptr)) : assignment.step;
         assignment.ticket = chunk->ticket;
         assignment.partition = chunk->partition->number;
         assignment.partition_name = chunk->partition->name;
+        assignment.context = value_of_bson(chunk->partition->context);
         assignment.range = span_range(&chunk->span);
         assignment.range_end = span_range(&chunk->cut_from).to;
         assignment.losses = chunk->losses;
         message.body = assignment_encode(&assignment);
-        message.items = g_bytes_ref(chunk->items);
+        message.items = chunk->items ? g_bytes_ref(chunk->items) : nullptr;
+        analyzer_note_started(&conveyor->analyzer, chunk->partition);
     }
-    link_send(conveyor->link, &message);
+    conveyor->channel->send(conveyor->channel, &message);
 }
 
 static void log_redelivery(void *context, const Chunk *chunk) {
@@ -50,29 +54,40 @@ static void log_redelivery(void *context, const Chunk *chunk) {
                       chunk->was_lost ? "its worker" : "the broker's record of it");
 }
 
-static void notice_missing_workers(Conveyor *conveyor) {
-    bool waiting = link_is_up(conveyor->link) && conveyor->worker_threads == 0;
-    conveyor->without_workers_ms = waiting ? conveyor->without_workers_ms + HEARTBEAT_MS : 0;
-    if (conveyor->without_workers_ms % REMINDER_MS == NOTICED_WAIT_MS) {
-        LOG_WARNING_EVENT("worker.waiting", &conveyor->run->scope, nullptr,
-                          "waiting for a worker; start chunkline-worker with CHUNKLINE_BROKER=%s",
-                          link_endpoint(conveyor->link));
-    }
+static void analyze(void *context, const Partition *partition) {
+    Analyzer *analyzer = &((Conveyor *)context)->analyzer;
+    // An empty one may never have been sent.
+    analyzer_note_started(analyzer, partition);
+    analyzer_note_finished(analyzer, partition);
+}
+
+static void show_progress(Conveyor *conveyor) {
+    Plan *plan = conveyor->shift->plan;
+    Counts counts = plan_counts(plan);
+    // A later phase's ranges are about equal.
+    int64_t all = plan->partitions->len;
+    int64_t done = all - (int64_t)plan_unfinished(plan);
+    int64_t total = done > 0 ? counts.read * all / done : 0;
+    counts.read += delivery_items_ahead(conveyor->delivery);
+    meter_show(&conveyor->meter, &counts,
+               duty_reads_source(plan->duty) ? scribe_estimate(conveyor->scribe) : total);
 }
 
 static bool on_heartbeat(Conveyor *conveyor, Error *error) {
-    link_send_heartbeat(conveyor->link, 0, 0);
+    const StepRun *run = conveyor->run;
+    if (!conveyor->channel->heartbeat(conveyor->channel, error)) {
+        return false;
+    }
     delivery_heartbeat(conveyor->delivery);
-    notice_missing_workers(conveyor);
-    Counts counts = plan_counts(conveyor->plan);
-    meter_show(&conveyor->meter, &counts, scribe_estimate(conveyor->scribe));
+    show_progress(conveyor);
     if (stop_requested() && conveyor->stopping_ms == 0) {
-        LOG_EVENT("step.stopping", &conveyor->run->scope, nullptr, "finishing the chunks in hand");
+        LOG_EVENT("step.stopping", &run->scope, nullptr, "finishing the chunks in hand");
         delivery_close(conveyor->delivery);
     }
     conveyor->stopping_ms += stop_requested() ? HEARTBEAT_MS : 0;
-    return (!lease_is_lost(conveyor->run->execution->lease) || fail_taken_over(error)) &&
-           scribe_check(conveyor->scribe, error);
+    bool lost = lease_is_lost(run->execution->lease) ||
+                (conveyor->shift->plan->duty == DUTY_PUBLISH && lease_is_lost(run->target_lease));
+    return (!lost || fail_taken_over(error)) && scribe_check(conveyor->scribe, error);
 }
 
 static bool is_over(const Conveyor *conveyor) {
@@ -80,17 +95,14 @@ static bool is_over(const Conveyor *conveyor) {
     bool stopped =
         conveyor->stopping_ms > 0 && (delivery_count(conveyor->delivery, CHUNK_SENT) == 0 ||
                                       conveyor->stopping_ms > conveyor->run->execution->settings->lease_ms);
-    return stopped || plan_unfinished(conveyor->plan) == 0;
+    return stopped || plan_unfinished(conveyor->shift->plan) == 0;
 }
 
-static bool convey(Conveyor *conveyor, TicketBook *tickets, int bell, Error *error) {
-    g_autoptr(Feeder) feeder = feeder_new(conveyor->run, conveyor->plan, tickets, bell);
+static bool convey(Conveyor *conveyor, int bell, Error *error) {
+    g_autoptr(Feeder) feeder = feeder_new(conveyor->shift, bell);
     while (!is_over(conveyor)) {
         g_auto(Message) message = {};
-        LinkEvent event = link_wait(conveyor->link, bell, &message);
-        if (message.header.type == MESSAGE_BROKER_ALIVE) {
-            conveyor->worker_threads = message.header.threads;
-        }
+        LinkEvent event = conveyor->channel->wait(conveyor->channel, &message);
         if ((event == LINK_MESSAGE && !delivery_receive(conveyor->delivery, &message, error)) ||
             (event == LINK_HEARTBEAT_DUE && !on_heartbeat(conveyor, error)) ||
             !feeder_hand_over(feeder, conveyor->delivery, error)) {
@@ -100,41 +112,40 @@ static bool convey(Conveyor *conveyor, TicketBook *tickets, int bell, Error *err
     return true;
 }
 
-bool conveyor_run(StepRun *run, Plan *plan, TicketBook *tickets, Error *error) {
-    const Execution *execution = run->execution;
-    g_autoptr(Link) link = link_new(execution->settings, MESSAGE_READER_ALIVE, run->scope.job, error);
-    if (!link) {
+static bool run_with_bell(const Shift *shift, int bell, Error *error) {
+    const StepRun *run = shift->run;
+    const Settings *settings = run->execution->settings;
+    const Partitioning *partition = &run->step->partition;
+    g_autoptr(Channel) channel = partition->handler == HANDLER_LOCAL
+                                     ? local_channel_open(settings, run->step, bell)
+                                     : broker_channel_open(settings, &run->scope, bell, error);
+    if (!channel) {
         return false;
     }
-    // An insert that is run `--again` repeats its ids, so that it clashes rather than doubles. An upsert must
-    // not: an item whose key has changed would clash with its own earlier result.
-    g_autofree char *id_seed =
-        g_strjoin("/", run->step->mode == WRITE_UPSERT ? execution->instance : execution->key,
-                  run->step->name, nullptr);
-    Counts counts = plan_counts(plan);
-    Conveyor conveyor = {
-        .run = run,
-        .plan = plan,
-        .link = link,
-        .meter = meter_new(&run->scope, &counts),
-        .assignment = {.job = run->scope.job,
-                       .instance = run->scope.instance,
-                       .step = value_of_bson(run->step->document),
-                       .repository = tickets->receipts.database,
-                       .source_uuid = step_run_field(run, "source_uuid"),
-                       .destination = step_run_destination(run).name,
-                       .destination_uuid = step_run_field(run, "destination_uuid"),
-                       .path = value_integer(step_run_field(run, "by_key")) ? PATH_BY_KEY : PATH_TRANSACTION,
-                       .id_seed = id_seed,
-                       .plan = plan->id}};
-    DeliveryLimits limits = {execution->settings->memory_bytes / MEMORY_PER_WINDOW, run->survey->ordered};
-    g_autoptr(Delivery) delivery =
-        delivery_new(plan, limits, (DeliveryOutput){send_to_broker, log_redelivery, &conveyor});
-    g_autoptr(Scribe) scribe = scribe_new(run, plan, tickets);
+    Conveyor conveyor = {.shift = shift,
+                         .run = run,
+                         .channel = channel,
+                         .analyzer = {&run->scope, shift->plan,
+                                      partition->outer ? split_name(partition->outer) : nullptr,
+                                      split_name(partition->by), -1}};
+    Counts counts = plan_counts(shift->plan);
+    conveyor.meter = meter_new(&conveyor.analyzer, shift->phase, &counts);
+    Duty duty = shift->plan->duty;
+    DeliveryLimits limits = {.bytes = settings->memory_bytes / MEMORY_PER_WINDOW,
+                             .ordered = duty_gives_results(duty) && run->survey->ordered,
+                             .grid = partition->grid,
+                             .range_credit = duty == DUTY_WRITE ? WRITING_RANGE_CREDIT : OTHER_RANGE_CREDIT};
+    g_autoptr(Delivery) delivery = delivery_new(
+        shift->plan, limits, (DeliveryOutput){send_to_channel, log_redelivery, analyze, &conveyor});
+    g_autoptr(Scribe) scribe = scribe_new(shift);
     conveyor.delivery = delivery;
     conveyor.scribe = scribe;
+    return convey(&conveyor, bell, error);
+}
+
+bool conveyor_run(const Shift *shift, Error *error) {
     int bell = bell_new();
-    bool good = convey(&conveyor, tickets, bell, error);
+    bool good = run_with_bell(shift, bell, error);
     close(bell);
     return good;
 }

@@ -1,16 +1,13 @@
 #include "reader_node/step/feeder.h"
 
+#include "shared/source/position.h"
 #include "shared/source/scan.h"
 #include "shared/value/buffer.h"
 
-// Larger chunks are no faster, and larger transactions are slower.
-constexpr size_t TRANSACTION_CHUNK_BYTES = 1 << 20;
-constexpr size_t BY_KEY_CHUNK_BYTES = 2 << 20;
 constexpr size_t LARGEST_CHUNK_BYTES = 4 << 20;
 
 struct Feeder {
-    const StepRun *run;
-    TicketBook *tickets;
+    const Shift *shift;
     GPtrArray *ranges; // as chunks with no items; a copy, because the plan changes under us
     int bell;
     pthread_t thread;
@@ -34,30 +31,43 @@ static bool put(Feeder *feeder, Chunk *chunk) {
 }
 
 // `*item` is the chunk's first item, and afterwards the next chunk's.
-static GBytes *fill(const StepRun *run, Scan *scan, Value *item, Error *error) {
-    const StepDefinition *step = run->step;
-    size_t adaptive_bytes = run->survey->path == PATH_BY_KEY ? BY_KEY_CHUNK_BYTES : TRANSACTION_CHUNK_BYTES;
-    size_t most_bytes = step->chunk_size ? LARGEST_CHUNK_BYTES : adaptive_bytes;
+static GBytes *fill(const Shift *shift, Source *scan, Value *item, Error *error) {
+    const StepDefinition *step = shift->run->step;
+    // A chunk that is folded costs a commit of its own, and leaves little to write.
+    size_t most_bytes = step->chunk_size || shift->plan->duty == DUTY_FOLD
+                            ? LARGEST_CHUNK_BYTES
+                            : write_path_commit_bytes(shift->assignment.path);
     size_t expected_bytes = step->chunk_size ? (size_t)step->chunk_size * item->size : most_bytes;
     g_auto(Buffer) items = {};
     buffer_grow(&items, MIN(expected_bytes, most_bytes));
     int64_t count = 0;
     do {
         buffer_append(&items, item->data, item->size);
-        if (!scan_next(scan, item, error)) {
+        if (!scan->next(scan, item, error)) {
             return nullptr;
         }
     } while (!value_missing(*item) && ++count != step->chunk_size && items.size + item->size <= most_bytes);
     return g_bytes_new_take(g_realloc(g_steal_pointer(&items.data), items.size), items.size);
 }
 
-// False at a stop too, when nobody asks for the error any more.
-static bool feed_range(Feeder *feeder, const Chunk *whole, Error *error) {
-    const StepRun *run = feeder->run;
+static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {
+    int64_t ticket = tickets_next(feeder->shift->tickets, error);
+    if (!ticket) {
+        return false;
+    }
+    Chunk *chunk = chunk_new(whole->partition, range, span_range(&whole->span));
+    chunk->ticket = ticket;
+    chunk->items = items ? g_bytes_ref(items) : nullptr;
+    chunk->bytes = items ? g_bytes_get_size(items) : 0;
+    chunk->step = whole->step ? g_bytes_ref(whole->step) : nullptr;
+    return put(feeder, chunk);
+}
+
+static bool stream_range(Feeder *feeder, const StepDefinition *step, const Chunk *whole, Error *error) {
     Range range = span_range(&whole->span);
-    g_autoptr(Scan) scan = scan_new(run->step, step_run_field(run, "source_uuid"), range, error);
+    g_autoptr(Source) scan = scan_open_step(step, &feeder->shift->assignment, range, error);
     Value item;
-    if (!scan || !scan_next(scan, &item, error)) {
+    if (!scan || !scan->next(scan, &item, error)) {
         return false;
     }
     if (value_missing(item)) {
@@ -65,23 +75,38 @@ static bool feed_range(Feeder *feeder, const Chunk *whole, Error *error) {
     }
     g_autoptr(bson_t) from = value_to_bson(range.from);
     while (!value_missing(item)) {
-        g_autoptr(GBytes) items = fill(run, scan, &item, error);
-        int64_t ticket = items ? tickets_next(feeder->tickets, error) : 0;
-        if (!ticket) {
+        g_autoptr(GBytes) items = fill(feeder->shift, scan, &item, error);
+        if (!items) {
             return false;
         }
-        bson_t *to = value_missing(item) ? value_to_bson(range.to) : scan_position_of(item);
-        Chunk *chunk = chunk_new(whole->partition, (Range){value_of_bson(from), value_of_bson(to)}, range);
-        chunk->ticket = ticket;
-        chunk->bytes = g_bytes_get_size(items);
-        chunk->items = g_steal_pointer(&items);
-        bson_destroy(from);
-        from = to;
-        if (!put(feeder, chunk)) {
+        g_autoptr(bson_t) start = from;
+        from = value_missing(item) ? value_to_bson(range.to) : position_of(scan_order_field(step), item);
+        if (!put_with_ticket(feeder, whole, (Range){value_of_bson(start), value_of_bson(from)}, items,
+                             error)) {
             return false;
         }
     }
     return true;
+}
+
+// False at a stop too, when nobody asks for the error any more.
+static bool feed_range(Feeder *feeder, Chunk *whole, Error *error) {
+    const Shift *shift = feeder->shift;
+    const Survey *survey = shift->run->survey;
+    g_autoptr(StepDefinition) bound = nullptr;
+    if (survey->varies && duty_reads_source(shift->plan->duty)) {
+        bound =
+            job_bind_partition(survey->job, survey->index, value_of_bson(whole->partition->context), error);
+        if (!bound) {
+            return FAIL_WITHIN(error, "partition %s", whole->partition->name);
+        }
+        whole->step = g_bytes_new(bson_get_data(bound->document), bound->document->len);
+    }
+    bool fed = shift_carries_items(shift)
+                   ? stream_range(feeder, bound ? bound : survey->step, whole, error)
+                   : put_with_ticket(feeder, whole, span_range(&whole->span), nullptr, error);
+    g_clear_pointer(&whole->step, g_bytes_unref);
+    return fed;
 }
 
 static void *feed(void *argument) {
@@ -96,10 +121,10 @@ static void *feed(void *argument) {
     return nullptr;
 }
 
-Feeder *feeder_new(const StepRun *run, const Plan *plan, TicketBook *tickets, int bell) {
+Feeder *feeder_new(const Shift *shift, int bell) {
+    const Plan *plan = shift->plan;
     Feeder *feeder = g_new(Feeder, 1);
-    *feeder = (Feeder){.run = run,
-                       .tickets = tickets,
+    *feeder = (Feeder){.shift = shift,
                        .ranges = g_ptr_array_new_with_free_func((GDestroyNotify)chunk_destroy),
                        .bell = bell,
                        .monitor = MONITOR_INIT};

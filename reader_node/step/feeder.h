@@ -1,14 +1,14 @@
-// The thread that streams what remains of a plan into chunks. It holds one chunk at a time.
+// The thread that turns what remains of a plan into chunks: it streams each range, or hands it on whole. It
+// holds one chunk at a time.
 #pragma once
 
 #include "reader_node/delivery/delivery.h"
-#include "reader_node/delivery/tickets.h"
-#include "reader_node/step/step_run.h"
+#include "reader_node/step/shift.h"
 
 typedef struct Feeder Feeder;
 
 // `bell` is rung when there is a chunk or an error.
-Feeder *feeder_new(const StepRun *run, const Plan *plan, TicketBook *tickets, int bell);
+Feeder *feeder_new(const Shift *shift, int bell);
 void feeder_destroy(Feeder *feeder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_destroy)
 

@@ -8,9 +8,15 @@ constexpr int64_t SHORTEST_INTERVAL_MS = 1000;
 constexpr int64_t LONGEST_INTERVAL_MS = 10'000;
 constexpr int BAR_WIDTH = 16;
 
-Meter meter_new(const LogScope *scope, const Counts *counts) {
+static const char *const PROGRESS_WORDS[DUTY_COUNT] = {[DUTY_WRITE] = "read",
+                                                       [DUTY_FOLD] = "read",
+                                                       [DUTY_COMBINE] = "groups combined",
+                                                       [DUTY_MERGE] = "groups merged",
+                                                       [DUTY_PUBLISH] = "published"};
+
+Meter meter_new(const Analyzer *analyzer, const char *phase, const Counts *counts) {
     int64_t now = clock_ms();
-    return (Meter){scope, now, counts->read, now + SHORTEST_INTERVAL_MS};
+    return (Meter){analyzer, phase, now, counts->read, now + SHORTEST_INTERVAL_MS};
 }
 
 char *duration_describe(double seconds) {
@@ -34,8 +40,10 @@ void meter_show(Meter *meter, const Counts *counts, int64_t total) {
     int64_t rate = read * 1000 / elapsed;
     g_autoptr(bson_t) fields = counts_to_bson(counts);
     BSON_APPEND_INT64(fields, "rate", rate);
+    BSON_APPEND_UTF8(fields, "phase", meter->phase);
     g_autoptr(GString) text = g_string_new(nullptr);
-    g_string_printf(text, "%" PRId64 " read, %" PRId64 "/s", counts->read, rate);
+    g_string_printf(text, "%" PRId64 " %s, %" PRId64 "/s", counts->read,
+                    PROGRESS_WORDS[meter->analyzer->plan->duty], rate);
     // The total is an estimate, so only the end of the step may claim 100%.
     int percent = total > 0 ? (int)MIN(counts->read * 100 / total, 99) : 0;
     if (total > 0) {
@@ -48,12 +56,13 @@ void meter_show(Meter *meter, const Counts *counts, int64_t total) {
         BSON_APPEND_INT64(fields, "seconds_left", llround(seconds));
         g_string_append_printf(text, ", %s left", left);
     }
+    analyzer_describe(meter->analyzer, fields, text);
     if (log_is_interactive()) {
         g_autofree char *bar = g_strnfill((size_t)percent * BAR_WIDTH / 100, '#');
         g_autofree char *line =
-            g_strdup_printf("%s [%-*s] %s", meter->scope->step, BAR_WIDTH, bar, text->str);
+            g_strdup_printf("%s [%-*s] %s", meter->analyzer->scope->step, BAR_WIDTH, bar, text->str);
         log_status_line(line);
     } else {
-        LOG_EVENT("step.progress", meter->scope, g_steal_pointer(&fields), "%s", text->str);
+        LOG_EVENT("step.progress", meter->analyzer->scope, g_steal_pointer(&fields), "%s", text->str);
     }
 }

@@ -1,17 +1,17 @@
 // Progress, rate and time left: a bar on a terminal, else an event now and then.
 #pragma once
 
-#include "shared/node/log.h"
-#include "shared/step/counts.h"
+#include "reader_node/step/analyzer.h"
 
 typedef struct {
-    const LogScope *scope;
+    const Analyzer *analyzer;
+    const char *phase;
     int64_t started_at;
     int64_t read_at_start;
     int64_t next_event_at;
 } Meter;
 
-Meter meter_new(const LogScope *scope, const Counts *counts);
+Meter meter_new(const Analyzer *analyzer, const char *phase, const Counts *counts);
 
 // `total` is an estimate; 0 or less if there is none.
 void meter_show(Meter *meter, const Counts *counts, int64_t total);

@@ -2,6 +2,7 @@
 
 #include "reader_node/repository/plan_store.h"
 #include "reader_node/step/conveyor.h"
+#include "shared/mongo/retry.h"
 
 static TicketBook ticket_book(const Execution *execution, Connection *target, const char *plan) {
     return (TicketBook){.execution = execution,
@@ -22,27 +23,41 @@ static bool settle(const TicketBook *tickets, Plan *plan, bool resuming, Error *
 
 static bson_t *plan_fields(const char *path, const Plan *plan, bool complete) {
     return BCON_NEW(path, "{", "id", BCON_UTF8(plan->id), "complete", BCON_BOOL(complete), "partitions",
-                    BCON_INT64(plan->partitions->len), "}");
+                    BCON_INT64(plan->partitions->len), "duty", BCON_INT32(plan->duty), "}");
+}
+
+static Plan *draw_up(StepRun *run, const Phase *phase, Error *error) {
+    g_autofree char *id = g_uuid_string_random();
+    Retry retry = retry_with_limit(run->step->retry_limit);
+    do {
+        g_autoptr(Plan) plan = plan_new(id);
+        if (phase->planner(run, phase, plan, error)) {
+            return g_steal_pointer(&plan);
+        }
+    } while (retry_after(&retry,
+                         (strcmp(phase->name, "read") == 0 ? &run->survey->source : &run->survey->target)
+                             ->collection.connection,
+                         error));
+    return nullptr;
 }
 
 // The plan counts only once all of it is stored, so a planner that was cut off plans again.
-static Plan *make_plan(StepRun *run, const char *path, Planner *planner, Error *error) {
+static Plan *make_plan(StepRun *run, const char *path, const Phase *phase, Error *error) {
     const char *unfinished = value_text(value_field(step_run_field(run, path), "id"));
     if (unfinished && !plan_store_delete(run->execution, unfinished, error)) {
         return nullptr;
     }
-    g_autofree char *id = g_uuid_string_random();
-    g_autoptr(Plan) plan = plan_new(id);
-    bool stored = planner(run, plan, error) && step_run_store(run, plan_fields(path, plan, false), error) &&
+    g_autoptr(Plan) plan = draw_up(run, phase, error);
+    bool stored = plan && step_run_store(run, plan_fields(path, plan, false), error) &&
                   plan_store_insert(run->execution, plan, error) &&
                   step_run_store(run, plan_fields(path, plan, true), error);
     return stored ? g_steal_pointer(&plan) : nullptr;
 }
 
-static Plan *open_plan(StepRun *run, const char *path, Planner *planner, Error *error) {
+static Plan *open_plan(StepRun *run, const char *path, const Phase *phase, Error *error) {
     Value stored = step_run_field(run, path);
     if (!value_integer(value_field(stored, "complete"))) {
-        return make_plan(run, path, planner, error);
+        return make_plan(run, path, phase, error);
     }
     g_autoptr(Plan) plan = plan_store_take_over(run->execution, value_text(value_field(stored, "id")), error);
     if (!plan) {
@@ -53,29 +68,34 @@ static Plan *open_plan(StepRun *run, const char *path, Planner *planner, Error *
                   "the job repository has lost some of the step's partitions; start afresh with --again");
         return nullptr;
     }
+    plan->duty = (Duty)value_integer(value_field(stored, "duty"));
     TicketBook tickets = ticket_book(run->execution, run->survey->target.collection.connection, plan->id);
     return settle(&tickets, plan, true, error) ? g_steal_pointer(&plan) : nullptr;
 }
 
-bool phase_run(StepRun *run, const char *name, Planner *planner, bool *finished, Error *error) {
-    g_autofree char *path = g_strconcat("plans.", name, nullptr);
-    g_autoptr(Plan) plan = open_plan(run, path, planner, error);
+Status phase_run(StepRun *run, Phase *phase, Error *error) {
+    g_autofree char *path = g_strconcat("plans.", phase->name, nullptr);
+    g_autoptr(Plan) plan = open_plan(run, path, phase, error);
     if (!plan) {
-        return false;
+        return STATUS_FAILED;
     }
+    phase->duty = plan->duty;
     TicketBook tickets = ticket_book(run->execution, run->survey->target.collection.connection, plan->id);
-    bool good = plan_unfinished(plan) == 0 || conveyor_run(run, plan, &tickets, error);
+    Shift shift = shift_new(run, phase->name, phase->level, plan, &tickets);
+    bool good = plan_unfinished(plan) == 0 || conveyor_run(&shift, error);
     Error settling = {};
     bool settled =
         settle(&tickets, plan, false, &settling) && (good || lease_confirm(run->execution->lease, &settling));
-    run->counts = plan_counts(plan);
-    *finished = plan_unfinished(plan) == 0;
+    run->counts = run->before_phase = shift_step_counts(&shift);
     // A worker's complaint about its receipt is best explained by the takeover that voided it.
     if (!settled && (good || settling.kind == ERROR_SUPERSEDED)) {
         *error = settling;
-        return false;
+        return STATUS_FAILED;
     }
-    return good;
+    if (!good) {
+        return STATUS_FAILED;
+    }
+    return plan_unfinished(plan) == 0 ? STATUS_COMPLETED : STATUS_STOPPED;
 }
 
 bool phases_discard(const Execution *execution, Connection *target, const bson_t *record, Error *error) {

@@ -1,14 +1,11 @@
 #include "reader_node/step/scribe.h"
 
 #include "reader_node/repository/plan_store.h"
-#include "reader_node/step/estimate.h"
 
 constexpr int64_t CHECKPOINT_INTERVAL_MS = 500;
 
 struct Scribe {
-    const StepRun *run;
-    Plan *plan;
-    const TicketBook *tickets;
+    const Shift *shift;
     pthread_t thread;
     Monitor monitor;
     bool stopping;
@@ -18,16 +15,16 @@ struct Scribe {
 };
 
 static bool checkpoint(const Scribe *scribe, Error *error) {
-    const StepRun *run = scribe->run;
-    g_autoptr(GArray) recorded = plan_store_checkpoint(run->execution, scribe->plan, error);
+    const StepRun *run = scribe->shift->run;
+    g_autoptr(GArray) recorded = plan_store_checkpoint(run->execution, scribe->shift->plan, error);
     if (!recorded || recorded->len == 0) {
         return recorded;
     }
-    Counts counts = plan_counts(scribe->plan);
+    Counts counts = shift_step_counts(scribe->shift);
     bson_t *fields = bson_new();
     counts_append_to(fields, &counts);
     return step_record_set(run->execution, run->scope.step, fields, error) &&
-           tickets_delete(scribe->tickets, recorded, error);
+           tickets_delete(scribe->shift->tickets, recorded, error);
 }
 
 static void *write_checkpoints(void *argument) {
@@ -37,17 +34,16 @@ static void *write_checkpoints(void *argument) {
          first = false) {
         scribe->failed = !checkpoint(scribe, &scribe->error);
         // Here, so that a short job does not pay for it.
-        if (first && !scribe->failed) {
-            scribe->estimate =
-                estimate_items(scribe->run->survey->source.collection, scribe->run->step->filter);
+        if (first && !scribe->failed && duty_reads_source(scribe->shift->plan->duty)) {
+            scribe->estimate = survey_estimate_items(scribe->shift->run->survey);
         }
     }
     return nullptr;
 }
 
-Scribe *scribe_new(const StepRun *run, Plan *plan, const TicketBook *tickets) {
+Scribe *scribe_new(const Shift *shift) {
     Scribe *scribe = g_new(Scribe, 1);
-    *scribe = (Scribe){.run = run, .plan = plan, .tickets = tickets, .monitor = MONITOR_INIT};
+    *scribe = (Scribe){.shift = shift, .monitor = MONITOR_INIT};
     scribe->thread = thread_start(write_checkpoints, scribe);
     return scribe;
 }

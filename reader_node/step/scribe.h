@@ -1,12 +1,11 @@
 // The thread that stores the checkpoint as the work goes on, so that the database never holds up heartbeats.
 #pragma once
 
-#include "reader_node/delivery/tickets.h"
-#include "reader_node/step/step_run.h"
+#include "reader_node/step/shift.h"
 
 typedef struct Scribe Scribe;
 
-Scribe *scribe_new(const StepRun *run, Plan *plan, const TicketBook *tickets);
+Scribe *scribe_new(const Shift *shift);
 void scribe_destroy(Scribe *scribe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scribe, scribe_destroy)
 

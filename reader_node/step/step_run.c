@@ -3,6 +3,7 @@
 void step_run_release(StepRun *run) {
     g_clear_pointer(&run->target_lease, lease_destroy);
     g_clear_pointer(&run->survey, survey_destroy);
+    g_clear_pointer(&run->id_seed, g_free);
     g_clear_pointer(&run->record, bson_destroy);
 }
 
@@ -25,4 +26,9 @@ Collection step_run_destination(const StepRun *run) {
     Collection destination = run->survey->target.collection;
     destination.name = value_text(step_run_field(run, "destination"));
     return destination;
+}
+
+Collection step_run_partials(const StepRun *run) {
+    return (Collection){run->survey->target.collection.connection, run->execution->settings->repository,
+                        value_text(step_run_field(run, "partials"))};
 }

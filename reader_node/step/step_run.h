@@ -10,7 +10,9 @@ typedef struct {
     const StepDefinition *step;
     LogScope scope;
     bson_t *record; // as it is stored
+    char *id_seed;
     Counts counts;
+    Counts before_phase; // of the phases that this run has been through
     Lease *target_lease; // a rebuild's
 } StepRun;
 
@@ -23,5 +25,8 @@ Value step_run_field(const StepRun *run, const char *path);
 // Sets fields of the record, and consumes them.
 bool step_run_store(StepRun *run, bson_t *fields, Error *error);
 
-// The collection that the workers write to.
+// The collection that results are written to: the target, or a rebuild's staging collection.
 Collection step_run_destination(const StepRun *run);
+
+// The collection of a grouping step's partial groups. Either one's name is nullptr until it is chosen.
+Collection step_run_partials(const StepRun *run);

@@ -1,6 +1,9 @@
 #include "reader_node/step/survey.h"
 
+#include "reader_node/partition/field_index.h"
 #include "shared/pipeline/pipeline.h"
+#include "shared/source/estimate.h"
+#include "shared/source/position.h"
 
 constexpr int64_t WIRE_VERSION_OF_8_0 = 25;
 constexpr int SERVER_UNAUTHORIZED = 13;
@@ -36,25 +39,36 @@ static bson_t *look_at(const Survey *survey, const Namespace *name, const char *
     return usable ? g_steal_pointer(&hello) : nullptr;
 }
 
-static bool check_source(const Survey *survey, Error *error) {
+static bool check_filter(const Survey *survey, Collection collection, Value wanted, const char *key_path,
+                         Error *error) {
+    if (value_empty(wanted)) {
+        return true;
+    }
+    g_autoptr(bson_t) filter = value_to_bson(wanted);
+    g_autoptr(bson_t) find = BCON_NEW("find", BCON_UTF8(collection.name), "filter", BCON_DOCUMENT(filter));
+    g_autoptr(bson_t) plan =
+        store_read(collection, BCON_NEW("explain", BCON_DOCUMENT(find), "verbosity", "queryPlanner"), error);
+    if (!plan && error->kind == ERROR_PERMANENT && error->server_code > 0 &&
+        error->server_code != SERVER_UNAUTHORIZED) {
+        error_prefix(error, "the server refuses the filter");
+        return survey_blame(survey, key_path, error);
+    }
+    return plan;
+}
+
+static bool check_source(Survey *survey, Error *error) {
     Collection source = survey->source.collection;
     if (!catalog_exists(&survey->source)) {
         return FAIL(error, ERROR_PERMANENT, "the source %s.%s does not exist at %s", source.database,
                     source.name, source.connection->label);
     }
-    if (value_empty(survey->step->filter)) {
-        return true;
+    if (survey->groups && catalog_is_collated(&survey->source)) {
+        return REFUSE(survey, "process", error,
+                      "the source has a collation, by which the server would group; `$group` here compares "
+                      "without one, so copy the source into a plain collection first");
     }
-    g_autoptr(bson_t) filter = value_to_bson(survey->step->filter);
-    g_autoptr(bson_t) find = BCON_NEW("find", BCON_UTF8(source.name), "filter", BCON_DOCUMENT(filter));
-    g_autoptr(bson_t) plan =
-        store_read(source, BCON_NEW("explain", BCON_DOCUMENT(find), "verbosity", "queryPlanner"), error);
-    if (!plan && error->kind == ERROR_PERMANENT && error->server_code > 0 &&
-        error->server_code != SERVER_UNAUTHORIZED) {
-        error_prefix(error, "the server refuses the filter");
-        return survey_blame(survey, "read.filter", error);
-    }
-    return plan;
+    return check_filter(survey, source, survey_common_filter(survey), "read.filter", error) &&
+           field_index_find(survey, error);
 }
 
 static bool index_makes_key_unique(const bson_t *index, char **key) {
@@ -105,26 +119,22 @@ static bool check_not_sharded(const Survey *survey, Error *error) {
                    "%s is sharded, and a rebuild would not keep that; use insert or upsert", name));
 }
 
-static bool choose_path(Survey *survey, bool has_transactions, Error *error) {
+static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Error *error) {
     const StepDefinition *step = survey->step;
-    g_autoptr(Pipeline) pipeline = pipeline_new(step->process, error);
-    if (!pipeline) {
-        return false;
-    }
-    IdFate fate = pipeline_id_fate(pipeline);
     bool own_keys =
         key_is_id(step) && (fate == ID_DROPPED || (fate == ID_KEPT && !catalog_is_collated(&survey->target)));
     bool may_clash = catalog_has_unique_index(&survey->target);
     survey->ordered = !own_keys || (may_clash && step->mode == WRITE_UPSERT);
     survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash ? PATH_BY_KEY : PATH_TRANSACTION;
-    return survey->path == PATH_BY_KEY || has_transactions ||
+    return (survey->path == PATH_BY_KEY && !survey->groups && value_missing(step->scope)) ||
+           has_transactions ||
            REFUSE(survey, "write.mode", error,
                   "this step needs transactions to write each item once, and %s is a standalone server; "
                   "start it as a replica set, for which one member is enough",
                   survey->target.collection.connection->label);
 }
 
-static bool check_target(Survey *survey, Value source_hello, Value hello, Error *error) {
+static bool check_target(Survey *survey, IdFate fate, Value source_hello, Value hello, Error *error) {
     const StepDefinition *step = survey->step;
     bool is_router = g_strcmp0(value_text(value_field(hello, "msg")), "isdbgrid") == 0;
     // A restored copy may have the same UUID, but not on the same server.
@@ -141,19 +151,24 @@ static bool check_target(Survey *survey, Value source_hello, Value hello, Error 
     }
     return (step->mode != WRITE_UPSERT || check_upsert_key(survey, error)) &&
            (step->mode != WRITE_REBUILD || !is_router || check_not_sharded(survey, error)) &&
-           choose_path(survey, is_router || !value_missing(value_field(hello, "setName")), error);
+           check_filter(survey, survey->target.collection, step->scope, "write.scope", error) &&
+           choose_path(survey, fate, is_router || !value_missing(value_field(hello, "setName")), error);
 }
 
 Survey *survey_new(const Job *job, size_t index, Error *error) {
     Survey *survey = g_new(Survey, 1);
     *survey = (Survey){.job = job, .index = index, .step = job_bind_step(job, index, error)};
     const StepDefinition *step = survey->step;
+    g_autoptr(Pipeline) pipeline = step ? pipeline_new(step->process, error) : nullptr;
+    survey->groups = pipeline && pipeline_grouping(pipeline);
+    survey->varies = job_step_varies(job, index, "read.filter") || job_step_varies(job, index, "process");
     g_autoptr(bson_t) source =
-        step ? look_at(survey, &step->source, "read.collection", &survey->source, error) : nullptr;
+        pipeline ? look_at(survey, &step->source, "read.collection", &survey->source, error) : nullptr;
     g_autoptr(bson_t) target =
         source ? look_at(survey, &step->target, "write.collection", &survey->target, error) : nullptr;
-    bool good = target && check_source(survey, error) &&
-                check_target(survey, value_of_bson(source), value_of_bson(target), error);
+    bool good =
+        target && check_source(survey, error) &&
+        check_target(survey, pipeline_id_fate(pipeline), value_of_bson(source), value_of_bson(target), error);
     if (!good) {
         g_clear_pointer(&survey, survey_destroy);
     }
@@ -165,4 +180,19 @@ void survey_destroy(Survey *survey) {
     catalog_release(&survey->target);
     g_clear_pointer(&survey->step, step_definition_destroy);
     g_free(survey);
+}
+
+Value survey_common_filter(const Survey *survey) {
+    return job_step_varies(survey->job, survey->index, "read.filter") ? (Value){} : survey->step->filter;
+}
+
+bson_t *survey_bounds(const Survey *survey) {
+    const Partitioning *partition = &survey->step->partition;
+    return filter_between(partition->field, (Edge){partition->from, true}, (Edge){partition->to, false});
+}
+
+int64_t survey_estimate_items(const Survey *survey) {
+    g_autoptr(bson_t) filter =
+        filter_both(value_to_bson(survey_common_filter(survey)), survey_bounds(survey));
+    return estimate_items(survey->source.collection, value_of_bson(filter));
 }

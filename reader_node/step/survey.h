@@ -12,6 +12,9 @@ typedef struct {
     StepDefinition *step;
     Catalog source;
     Catalog target;
+    Value field_index; // the source's index on the partition's field; missing if `_id` is all that orders it
+    bool groups;
+    bool varies; // the filter or the pipeline differs between partitions
     WritePath path;
     bool ordered; // two items may have one key, so chunks must commit in source order
 } Survey;
@@ -19,6 +22,15 @@ typedef struct {
 Survey *survey_new(const Job *job, size_t index, Error *error);
 void survey_destroy(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_destroy)
+
+// The step's filter, unless that differs between partitions.
+Value survey_common_filter(const Survey *survey);
+
+// What lies between the partition's `from` and `to`.
+bson_t *survey_bounds(const Survey *survey);
+
+// About how many items the step reads; -1 if the server cannot tell.
+int64_t survey_estimate_items(const Survey *survey);
 
 // Makes the error one of usage, at the line of the step's key. Returns false.
 bool survey_blame(const Survey *survey, const char *key_path, Error *error);

@@ -1,5 +1,7 @@
-// A rebuild loads a staging collection, and renames it over the target once the whole step has succeeded.
+// A rebuild loads a staging collection, and publishes it once the whole step has succeeded: by a rename, or
+// by replacing the rows in its scope.
 #include "reader_node/repository/plan_store.h"
+#include "reader_node/target/publishing.h"
 #include "reader_node/target/reducer.h"
 #include "reader_node/target/staging.h"
 
@@ -33,17 +35,17 @@ static bool mirror_target(const StepRun *run, const Catalog *target, Mirror mirr
         return FAIL(error, ERROR_PERMANENT, "the staging collection %s.%s is gone; start afresh with --again",
                     staging.collection.database, staging.collection.name);
     }
-    return staging_mirror(&staging, target, mirror, error);
+    return staging_mirror(&staging, target, run->step->scope, mirror, error);
 }
 
 static bool create_staging(StepRun *run, Error *error) {
     // The name is stored first, so that no staging collection is ever unaccounted for.
-    g_autofree char *name = staging_new_name();
+    g_autofree char *name = collection_new_name("chunkline_staging_");
     if (!step_run_destination(run).name &&
         !step_run_store(run, BCON_NEW("destination", BCON_UTF8(name), "staged", BCON_BOOL(true)), error)) {
         return false;
     }
-    g_autoptr(bson_t) options = staging_options(&run->survey->target);
+    g_autoptr(bson_t) options = staging_options(&run->survey->target, run->step->scope);
     return reducer_create_destination(run, step_run_destination(run), value_of_bson(options), error);
 }
 
@@ -104,23 +106,47 @@ static bool finish_staging(const StepRun *run, const Catalog *target, Error *err
                               "source and start afresh with --again)");
 }
 
-static bool commit(StepRun *run, Error *error) {
-    Catalog *target = &run->survey->target;
-    if (!catalog_read(target, target->collection, error)) {
-        return false;
-    }
-    if (is_published(run, target)) {
+static bool check_loaded(StepRun *run, Error *error) {
+    if (value_integer(step_run_field(run, "loaded"))) {
         return true;
     }
     if (run->counts.written == 0 && !run->step->allow_empty) {
         return refuse_empty(run, error);
     }
+    return step_run_store(run, BCON_NEW("loaded", BCON_BOOL(true)), error);
+}
+
+static bool build_indexes(StepRun *run, Error *error) {
+    Catalog *target = &run->survey->target;
+    if (!check_loaded(run, error) || !catalog_read(target, target->collection, error)) {
+        return false;
+    }
+    if (is_published(run, target)) {
+        return true;
+    }
     if (target->indexes->len > 0) {
         LOG_EVENT("rebuild.indexing", &run->scope, nullptr, "building %u indexes", target->indexes->len);
     }
-    return step_run_store(run, BCON_NEW("loaded", BCON_BOOL(true)), error) &&
-           finish_staging(run, target, error) && lease_confirm(run->target_lease, error) &&
-           rename_over(run, target, error);
+    return finish_staging(run, target, error);
 }
 
-const Reducer REBUILD_REDUCER = {begin, commit};
+static Status publish_all(StepRun *run, Error *error) {
+    const Catalog *target = &run->survey->target;
+    return is_published(run, target) ||
+                   (lease_confirm(run->target_lease, error) && rename_over(run, target, error))
+               ? STATUS_COMPLETED
+               : STATUS_FAILED;
+}
+
+static Status publish_scope(StepRun *run, Error *error) {
+    return lease_confirm(run->target_lease, error)
+               ? phase_run(run, &(Phase){.name = "publish", .planner = publishing_plan}, error)
+               : STATUS_FAILED;
+}
+
+static bool drop_staging(StepRun *run, Error *error) {
+    return collection_drop(step_run_destination(run), error);
+}
+
+const Reducer REBUILD_REDUCER = {begin, build_indexes, publish_all, nullptr};
+const Reducer SCOPED_REBUILD_REDUCER = {begin, check_loaded, publish_scope, drop_staging};

@@ -1,12 +1,9 @@
 #include "reader_node/target/staging.h"
 
+#include "shared/source/position.h"
+
 static const char EXPIRY[] = "expireAfterSeconds";
 constexpr int SERVER_INDEX_NOT_FOUND = 27;
-
-char *staging_new_name() {
-    g_autofree char *unique = g_uuid_string_random();
-    return g_strconcat("chunkline_staging_", g_strdelimit(unique, "-", '_'), nullptr);
-}
 
 static bson_t *without_expiry(Value document) {
     bson_t *copy = bson_new();
@@ -18,11 +15,28 @@ static bson_t *without_expiry(Value document) {
     return copy;
 }
 
-bson_t *staging_options(const Catalog *target) {
-    return without_expiry(catalog_options(target));
+static bool option_is(const Catalog *target, const char *name, const char *text) {
+    return g_strcmp0(value_text(value_field(catalog_options(target), name)), text) == 0;
 }
 
-static bool mirror_options(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error) {
+bson_t *staging_options(const Catalog *target, Value scope) {
+    g_autoptr(bson_t) options = without_expiry(catalog_options(target));
+    if (value_missing(scope)) {
+        return g_steal_pointer(&options);
+    }
+    bool enforced =
+        !option_is(target, "validationLevel", "off") && !option_is(target, "validationAction", "warn");
+    g_autoptr(bson_t) validator =
+        filter_both(value_to_bson(scope),
+                    value_to_bson(enforced ? value_field(catalog_options(target), "validator") : (Value){}));
+    bson_t *scoped = BCON_NEW("validator", BCON_DOCUMENT(validator), "validationLevel", "strict",
+                              "validationAction", "error");
+    bson_copy_to_excluding_noinit(options, scoped, "validator", "validationLevel", "validationAction",
+                                  nullptr);
+    return scoped;
+}
+
+static bool mirror_options(const Catalog *staging, Value options, Mirror mirror, Error *error) {
     g_autoptr(bson_t) defaults =
         BCON_NEW("validator", "{", "}", "validationLevel", "strict", "validationAction", "error");
     if (mirror == MIRROR_ALL_INDEXES) {
@@ -30,7 +44,7 @@ static bool mirror_options(const Catalog *staging, const Catalog *target, Mirror
     }
     g_autoptr(bson_t) command = BCON_NEW("collMod", BCON_UTF8(staging->collection.name));
     FOR_EACH_FIELD (option, value_of_bson(defaults)) {
-        Value wanted = value_field(catalog_options(target), option.name);
+        Value wanted = value_field(options, option.name);
         if (!value_identical(wanted, value_field(catalog_options(staging), option.name))) {
             value_append_to(command, option.name, value_missing(wanted) ? option.value : wanted);
         }
@@ -92,13 +106,11 @@ static bool mirror_indexes(const Catalog *staging, const Catalog *target, Mirror
     return store_run(collection, command, 0, error);
 }
 
-bool staging_mirror(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error) {
-    return (mirror_options(staging, target, mirror, error) &&
+bool staging_mirror(const Catalog *staging, const Catalog *target, Value scope, Mirror mirror, Error *error) {
+    g_autoptr(bson_t) options = mirror == MIRROR_ALL_INDEXES ? value_to_bson(catalog_options(target))
+                                                             : staging_options(target, scope);
+    return (mirror_options(staging, value_of_bson(options), mirror, error) &&
             mirror_indexes(staging, target, mirror, error)) ||
            FAIL_WITHIN(error, "cannot copy the indexes and the validator of %s.%s",
                        target->collection.database, target->collection.name);
-}
-
-bool staging_drop(Collection staging, Error *error) {
-    return store_run(staging, BCON_NEW("drop", BCON_UTF8(staging.name)), SERVER_NAMESPACE_NOT_FOUND, error);
 }

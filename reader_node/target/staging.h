@@ -9,13 +9,9 @@ typedef enum {
     MIRROR_ALL_INDEXES,
 } Mirror;
 
-// The caller frees it.
-char *staging_new_name();
-
-// The target's options, less any that would make documents expire during the load.
-bson_t *staging_options(const Catalog *target);
+// The target's options, less any that would make documents expire during the load. With a `scope`, the
+// validator admits only what lies within it.
+bson_t *staging_options(const Catalog *target, Value scope);
 
 // Gives the staging collection the validator and the indexes that the target has now.
-bool staging_mirror(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error);
-
-bool staging_drop(Collection staging, Error *error);
+bool staging_mirror(const Catalog *staging, const Catalog *target, Value scope, Mirror mirror, Error *error);

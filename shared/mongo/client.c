@@ -73,6 +73,12 @@ bson_t *client_write(Client *client, const char *database, const bson_t *command
     return run(client, database, command, options, error);
 }
 
+bson_t *client_write_tentatively(Client *client, const char *database, const bson_t *command, Error *error) {
+    g_autoptr(bson_t) options = options_with_session(client, nullptr);
+    BCON_APPEND(options, "writeConcern", "{", "w", BCON_INT32(1), "j", BCON_BOOL(false), "}");
+    return run(client, database, command, options, error);
+}
+
 bool reply_check_writes(const bson_t *reply, Error *error) {
     Value first = value_field(value_field(value_of_bson(reply), "writeErrors"), "0");
     if (!value_missing(first)) {
@@ -125,19 +131,32 @@ bool client_in_transaction(const Client *client) {
     return client->session && mongoc_client_session_in_transaction(client->session);
 }
 
-Cursor *client_find(Client *client, const char *database, const char *collection, const bson_t *filter,
-                    const bson_t *options, ReadFrom from) {
-    mongoc_collection_t *handle = mongoc_client_get_collection(client->driver, database, collection);
+typedef mongoc_collection_t Handle;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, mongoc_collection_destroy)
+
+static Handle *handle_for(const Client *client, const char *database, const char *collection, ReadFrom from) {
+    Handle *handle = mongoc_client_get_collection(client->driver, database, collection);
     if (from == READ_PRIMARY) {
         g_autoptr(ReadPreference) primary = mongoc_read_prefs_new(MONGOC_READ_PRIMARY);
         g_autoptr(ReadConcern) concern = newest();
         mongoc_collection_set_read_prefs(handle, primary);
         mongoc_collection_set_read_concern(handle, concern);
     }
+    return handle;
+}
+
+Cursor *client_find(Client *client, const char *database, const char *collection, const bson_t *filter,
+                    const bson_t *options, ReadFrom from) {
+    g_autoptr(Handle) handle = handle_for(client, database, collection, from);
     g_autoptr(bson_t) all_options = options_with_session(client, options);
-    Cursor *cursor = mongoc_collection_find_with_opts(handle, filter, all_options, nullptr);
-    mongoc_collection_destroy(handle);
-    return cursor;
+    return mongoc_collection_find_with_opts(handle, filter, all_options, nullptr);
+}
+
+Cursor *client_aggregate(Client *client, const char *database, const char *collection, const bson_t *stages,
+                         const bson_t *options, ReadFrom from) {
+    g_autoptr(Handle) handle = handle_for(client, database, collection, from);
+    g_autoptr(bson_t) all_options = options_with_session(client, options);
+    return mongoc_collection_aggregate(handle, MONGOC_QUERY_NONE, stages, all_options, nullptr);
 }
 
 bool cursor_next(Cursor *cursor, Value *document, Error *error) {

@@ -21,6 +21,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Client, client_close)
 bson_t *client_read(Client *client, const char *database, const bson_t *command, Error *error);
 bson_t *client_write(Client *client, const char *database, const bson_t *command, Error *error);
 
+// Acknowledged by the primary alone, so a failover may undo it. For a write that counts only once a later,
+// durable one has found it in place.
+bson_t *client_write_tentatively(Client *client, const char *database, const bson_t *command, Error *error);
+
 // Fails with the first of a reply's `writeErrors`.
 bool reply_check_writes(const bson_t *reply, Error *error);
 
@@ -40,6 +44,9 @@ typedef enum {
 // `options` may be nullptr.
 Cursor *client_find(Client *client, const char *database, const char *collection, const bson_t *filter,
                     const bson_t *options, ReadFrom from);
+
+Cursor *client_aggregate(Client *client, const char *database, const char *collection, const bson_t *stages,
+                         const bson_t *options, ReadFrom from);
 
 // At the end, `*document` is missing. It is valid until the next call.
 bool cursor_next(Cursor *cursor, Value *document, Error *error);

@@ -36,5 +36,10 @@ void log_configure(const char *node, bool json, LogLevel least);
 // Whether a person is watching, so that progress is better shown as a bar.
 bool log_is_interactive();
 
+// For events that come once a partition, which would bury the bar.
+static inline LogLevel log_level_of_detail() {
+    return log_is_interactive() ? LOG_LEVEL_DEBUG : LOG_LEVEL_INFO;
+}
+
 // Draws a line that the next one, or the next event, replaces.
 void log_status_line(const char *line);

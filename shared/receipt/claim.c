@@ -38,12 +38,15 @@ bool claim_take(Claim *claim, Client *client, const Assignment *assignment, int6
         BSON_APPEND_DOCUMENT(fields, "session", mongoc_client_session_get_lsid(client->session));
     }
     g_autoptr(bson_t) claimable = bson_copy(id);
-    BCON_APPEND(claimable, "void", BCON_BOOL(false), "attempt", "{", "$lte", BCON_INT64(attempt), "}");
+    BCON_APPEND(claimable, "void", BCON_BOOL(false), "attempt", "{", "$lte",
+                BCON_INT64(contested ? attempt : 0), "}");
     g_autoptr(bson_t) command =
         BCON_NEW("findAndModify", BCON_UTF8(receipts.name), "query", BCON_DOCUMENT(claimable));
     BCON_APPEND(command, "update", "{", "$set", BCON_DOCUMENT(fields), "}", "maxTimeMS",
                 BCON_INT32(RECEIPT_WAIT_MS));
-    g_autoptr(bson_t) reply = client_write(client, receipts.database, command, error);
+    // What an earlier holder did must be durable before it is reported. A first claim has nothing to report.
+    g_autoptr(bson_t) reply =
+        (contested ? client_write : client_write_tentatively)(client, receipts.database, command, error);
     if (!reply) {
         return false;
     }
@@ -67,13 +70,14 @@ void claim_release(Claim *claim) {
     *claim = (Claim){};
 }
 
-static bool set_fields(Claim *claim, const bson_t *fields, Error *error) {
+static bool set_fields(Claim *claim, const bson_t *fields, bool durable, Error *error) {
     Collection receipts = receipts_in(claim->client->connection, claim->repository);
     g_autoptr(bson_t) statement =
         BCON_NEW("q", BCON_DOCUMENT(claim->held), "u", "{", "$set", BCON_DOCUMENT(fields), "}");
     g_autoptr(bson_t) command =
         BCON_NEW("update", BCON_UTF8(receipts.name), "updates", "[", BCON_DOCUMENT(statement), "]");
-    g_autoptr(bson_t) reply = client_write(claim->client, receipts.database, command, error);
+    g_autoptr(bson_t) reply =
+        (durable ? client_write : client_write_tentatively)(claim->client, receipts.database, command, error);
     if (!reply || !reply_check_writes(reply, error)) {
         return false;
     }
@@ -85,10 +89,10 @@ bool claim_advance(Claim *claim, Value reached, bool done, const Counts *counts,
     g_autoptr(bson_t) fields = BCON_NEW("done", BCON_BOOL(done), "trail", BCON_NULL);
     value_append_to(fields, "reached", reached);
     counts_append_to(fields, counts);
-    return set_fields(claim, fields, error);
+    return set_fields(claim, fields, true, error);
 }
 
 bool claim_leave_trail(Claim *claim, const bson_t *trail, Error *error) {
     g_autoptr(bson_t) fields = BCON_NEW("trail", BCON_DOCUMENT(trail));
-    return set_fields(claim, fields, error);
+    return set_fields(claim, fields, false, error);
 }

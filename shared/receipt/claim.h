@@ -19,7 +19,7 @@ bool claim_take(Claim *claim, Client *client, const Assignment *assignment, int6
 void claim_release(Claim *claim);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_release)
 
-// Both are part of the client's transaction, if one is open, and fail with ERROR_CONFLICT if the claim is
-// lost.
+// Both fail with ERROR_CONFLICT if the claim is lost. The first is part of the client's transaction, if one
+// is open.
 bool claim_advance(Claim *claim, Value reached, bool done, const Counts *counts, Error *error);
 bool claim_leave_trail(Claim *claim, const bson_t *trail, Error *error);

@@ -1,86 +1,149 @@
+// The server cannot sort by (field, _id) with an index on the field alone, short of sorting the whole range.
+// So one cursor walks that index and the documents of each value are sorted here. A value with too many for
+// that gets a cursor of its own, by `_id`. A scan with no field is just such a cursor.
 #include "shared/source/scan.h"
 
-#include "shared/mongo/client.h"
 #include "shared/mongo/retry.h"
-#include "shared/value/buffer.h"
+#include "shared/source/estimate.h"
+#include "shared/source/position.h"
+#include "shared/source/ties.h"
 #include "shared/value/order.h"
 
-// The server's own 16 MiB batches would be most of a node's memory, and all read in vain if it is killed.
-constexpr int64_t BATCH_BYTES = 2 << 20;
-constexpr int32_t FIRST_BATCH_ITEMS = 256;
+// A value that has more than this share of the collection is found faster by walking `_id` than by sorting.
+constexpr int64_t DENSE_SHARE = 32;
 
-struct Scan {
-    const StepDefinition *step;
-    Value uuid;
-    Range range;
-    Client client;
-    Cursor *cursor;
-    Buffer last_id_bytes;
-    Value last_id;
-    int64_t batch_items; // asked for
-    int64_t seen_items;  // of this batch
-    int64_t seen_bytes;
-};
+typedef struct {
+    Source base;
+    ScanSpec spec;
+    Stream stream;
+    Value end_value; // of the range; each may be missing
+    Value end_id;
 
-Scan *scan_new(const StepDefinition *step, Value uuid, Range range, Error *error) {
-    Connection *connection = connection_named(step->source.connection, error);
-    if (!connection) {
-        return nullptr;
+    // Where it goes on: at `value` or past it, and among that value's documents at `id` or past it.
+    Edge value;
+    Edge id;
+    Buffer value_bytes;
+    Buffer id_bytes;
+
+    bool by_id;
+    bool ended;
+    Ties ties;
+    Value ahead; // the first document of the next value, still in the cursor's batch
+} Scan;
+
+// The bound on `_id` among the documents of the value in hand.
+static Value last_id_of_value(const Scan *scan) {
+    bool is_last = !scan->spec.field ||
+                   (!value_missing(scan->end_id) && value_compare(scan->value.value, scan->end_value) == 0);
+    return is_last ? scan->end_id : (Value){};
+}
+
+static bson_t *wanted(const Scan *scan, bson_t *bounds) {
+    return filter_both(value_to_bson(scan->spec.filter), bounds);
+}
+
+static void open_by_field(Scan *scan) {
+    const ScanSpec *spec = &scan->spec;
+    bson_t *options = BCON_NEW("sort", "{", spec->field, BCON_INT32(1), "}");
+    value_append_to(options, "hint", value_field(spec->index, "name"));
+    bson_t *bounds =
+        filter_between(spec->field, scan->value, (Edge){scan->end_value, !value_missing(scan->end_id)});
+    stream_find(&scan->stream, spec->place, wanted(scan, bounds), options, spec->from);
+}
+
+static bool is_dense(const ScanSpec *spec, const bson_t *one_value) {
+    Collection collection = {spec->connection, spec->place.database, spec->place.collection};
+    return estimate_items(collection, value_of_bson(one_value)) >
+           estimate_items(collection, (Value){}) / DENSE_SHARE;
+}
+
+// With no field there is no hint, so that the server may use another index for a filter that matches little.
+static void open_by_id(Scan *scan) {
+    const ScanSpec *spec = &scan->spec;
+    bson_t *options = BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}");
+    bson_t *bounds = filter_between(nullptr, scan->id, (Edge){last_id_of_value(scan), false});
+    if (spec->field) {
+        bson_t *one_value = filter_between(spec->field, scan->value, scan->value);
+        if (value_missing(value_at_path(spec->index, "key._id")) && is_dense(spec, one_value)) {
+            BCON_APPEND(options, "hint", "{", "_id", BCON_INT32(1), "}");
+        } else {
+            value_append_to(options, "hint", value_field(spec->index, "name"));
+        }
+        bounds = filter_both(one_value, bounds);
     }
-    Scan *scan = g_new(Scan, 1);
-    *scan = (Scan){.step = step, .uuid = uuid, .range = range, .client = client_open(connection)};
-    return scan;
+    stream_find(&scan->stream, spec->place, wanted(scan, bounds), options, spec->from);
 }
 
-void scan_destroy(Scan *scan) {
-    g_clear_pointer(&scan->cursor, mongoc_cursor_destroy);
-    client_close(&scan->client);
-    buffer_release(&scan->last_id_bytes);
-    g_free(scan);
-}
-
-bson_t *scan_position_of(Value item) {
-    bson_t *position = bson_new();
-    value_append_to(position, "id", value_field(item, "_id"));
-    return position;
-}
-
-// A plain {$gt: id} would match ids of one type only.
-static bson_t *id_bound(const char *comparison, Value id) {
-    if (value_missing(id)) {
-        return bson_new();
+static bool next_by_id(Scan *scan, Value *item, Error *error) {
+    if (!scan->stream.cursor) {
+        open_by_id(scan);
     }
-    g_autoptr(bson_t) literal = bson_new();
-    value_append_to(literal, "$literal", id);
-    return BCON_NEW("$expr", "{", comparison, "[", "$_id", BCON_DOCUMENT(literal), "]", "}");
-}
-
-// There is no hint, so that the server may use another index for a filter that matches little.
-static Cursor *open_cursor(Scan *scan) {
-    g_autoptr(bson_t) wanted = value_to_bson(scan->step->filter);
-    g_autoptr(bson_t) lower = value_missing(scan->last_id)
-                                  ? id_bound("$gte", value_field(scan->range.from, "id"))
-                                  : id_bound("$gt", scan->last_id);
-    g_autoptr(bson_t) upper = id_bound("$lt", value_field(scan->range.to, "id"));
-    g_autoptr(bson_t) filter =
-        BCON_NEW("$and", "[", BCON_DOCUMENT(wanted), BCON_DOCUMENT(lower), BCON_DOCUMENT(upper), "]");
-    g_autoptr(bson_t) options = BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}", "allowDiskUse",
-                                         BCON_BOOL(true), "batchSize", BCON_INT32(FIRST_BATCH_ITEMS));
-    value_append_to(options, "collectionUUID", scan->uuid);
-    scan->batch_items = FIRST_BATCH_ITEMS;
-    scan->seen_items = scan->seen_bytes = 0;
-    return client_find(&scan->client, scan->step->source.database, scan->step->source.collection, filter,
-                       options, READ_AS_URI_SAYS);
-}
-
-static void size_next_batch(Scan *scan, Value item) {
-    scan->seen_items++;
-    scan->seen_bytes += item.size;
-    if (item.size > 0 && (scan->seen_items >= scan->batch_items || scan->seen_bytes >= BATCH_BYTES)) {
-        scan->batch_items = (BATCH_BYTES * scan->seen_items / scan->seen_bytes) + 1;
-        scan->seen_items = scan->seen_bytes = 0;
-        mongoc_cursor_set_batch_size(scan->cursor, (uint32_t)scan->batch_items);
+    if (!stream_next(&scan->stream, item, error)) {
+        return false;
     }
+    if (value_missing(*item)) {
+        stream_close(&scan->stream);
+        scan->ended = !scan->spec.field || !value_missing(last_id_of_value(scan));
+        scan->by_id = scan->value.inclusive = false;
+    }
+    return true;
+}
+
+static bool enter_value(Scan *scan, Value document, Error *error) {
+    Value value = position_value(scan->spec.field, document);
+    int order = value_missing(scan->value.value) ? 1 : value_compare(value, scan->value.value);
+    // An array on the way to the field makes it look missing, and so out of order.
+    if (value.type == BSON_TYPE_ARRAY || order < 0) {
+        g_autofree char *id = value_excerpt(value_field(document, "_id"));
+        return FAIL(
+            error, ERROR_PERMANENT,
+            "`%s` of the document with _id %s is an array or lies in one, so it has no single partition",
+            scan->spec.field, id);
+    }
+    if (order > 0) {
+        scan->value = (Edge){buffer_hold(&scan->value_bytes, value), true};
+        scan->id = (Edge){};
+    }
+    return true;
+}
+
+// Reads all documents of the next value, or finds that they need a cursor of their own.
+static bool gather_ties(Scan *scan, Error *error) {
+    ties_clear(&scan->ties);
+    if (!scan->stream.cursor) {
+        open_by_field(scan);
+        if (!stream_next(&scan->stream, &scan->ahead, error)) {
+            return false;
+        }
+    }
+    scan->ended = value_missing(scan->ahead);
+    if (scan->ended || !enter_value(scan, scan->ahead, error)) {
+        return scan->ended;
+    }
+    do {
+        scan->by_id = !ties_add(&scan->ties, scan->ahead);
+        if (scan->by_id || !stream_next(&scan->stream, &scan->ahead, error)) {
+            stream_close(&scan->stream);
+            ties_clear(&scan->ties);
+            return scan->by_id;
+        }
+    } while (!value_missing(scan->ahead) &&
+             value_compare(position_value(scan->spec.field, scan->ahead), scan->value.value) == 0);
+    ties_sort(&scan->ties);
+    scan->value.inclusive = false;
+    return true;
+}
+
+static bool is_within_ids(const Scan *scan, Value document) {
+    Value last = last_id_of_value(scan);
+    if (value_missing(scan->id.value) && value_missing(last)) {
+        return true;
+    }
+    Value id = value_field(document, "_id");
+    // Ties are gathered whole before any is given, so they never hold one that was given: an equal id is a
+    // repeat, and is let through to be reported.
+    return (value_missing(scan->id.value) || value_compare(id, scan->id.value) >= 0) &&
+           (value_missing(last) || value_compare(id, last) < 0);
 }
 
 // Checkpoints are ids, so a source whose ids repeat could not be resumed.
@@ -89,29 +152,82 @@ static bool remember_id(Scan *scan, Value item, Error *error) {
     if (value_missing(id)) {
         return FAIL(error, ERROR_PERMANENT, "a document has no _id");
     }
-    if (value_compare(id, scan->last_id) == 0 && !value_missing(scan->last_id)) {
+    if (!value_missing(scan->id.value) && !scan->id.inclusive && value_compare(id, scan->id.value) == 0) {
         g_autofree char *text = value_excerpt(id);
         return FAIL(error, ERROR_PERMANENT, "two documents have the _id %s; give each its own", text);
     }
-    scan->last_id_bytes.size = 0;
-    buffer_append(&scan->last_id_bytes, id.data, id.size);
-    scan->last_id = (Value){scan->last_id_bytes.data, id.size, id.type};
+    scan->id = (Edge){buffer_hold(&scan->id_bytes, id), false};
     return true;
 }
 
-bool scan_next(Scan *scan, Value *item, Error *error) {
-    Retry retry = retry_with_limit(scan->step->retry_limit);
-    do {
-        if (!scan->cursor) {
-            scan->cursor = open_cursor(scan);
+static bool try_next(Scan *scan, Value *item, Error *error) {
+    *item = (Value){};
+    while (!scan->ended) {
+        if (scan->by_id) {
+            if (!next_by_id(scan, item, error)) {
+                return false;
+            }
+        } else if (value_missing(*item = ties_take(&scan->ties))) {
+            if (!gather_ties(scan, error)) {
+                return false;
+            }
+        } else if (!is_within_ids(scan, *item)) {
+            *item = (Value){};
         }
-        if (cursor_next(scan->cursor, item, error) &&
-            (value_missing(*item) || remember_id(scan, *item, error))) {
-            size_next_batch(scan, *item);
-            return true;
+        if (!value_missing(*item)) {
+            return remember_id(scan, *item, error);
         }
-        g_clear_pointer(&scan->cursor, mongoc_cursor_destroy);
-    } while (retry_after(&retry, scan->client.connection, error));
-    g_autofree char *source = namespace_describe(&scan->step->source);
-    return FAIL_WITHIN(error, "cannot read %s", source);
+    }
+    return true;
+}
+
+static bool next(Source *self, Value *item, Error *error) {
+    Scan *scan = (Scan *)self;
+    Retry retry = retry_with_limit(scan->spec.retry_limit);
+    while (!try_next(scan, item, error)) {
+        if (!retry_after(&retry, scan->spec.connection, error)) {
+            // It has had all its tries.
+            error->kind = ERROR_PERMANENT;
+            return FAIL_WITHIN(error, "cannot read %s.%s", scan->spec.place.database,
+                               scan->spec.place.collection);
+        }
+    }
+    return true;
+}
+
+static void destroy(Source *self) {
+    Scan *scan = (Scan *)self;
+    stream_release(&scan->stream);
+    ties_release(&scan->ties);
+    buffer_release(&scan->value_bytes);
+    buffer_release(&scan->id_bytes);
+    g_free(scan);
+}
+
+Source *scan_open(const ScanSpec *spec, Range range) {
+    Scan *scan = g_new(Scan, 1);
+    *scan = (Scan){.base = {next, destroy},
+                   .spec = *spec,
+                   .stream.client = client_open(spec->connection),
+                   .end_value = value_field(range.to, "value"),
+                   .end_id = value_field(range.to, "id"),
+                   .value = {value_field(range.from, "value"), true},
+                   .id = {value_field(range.from, "id"), true},
+                   .by_id = !spec->field};
+    return &scan->base;
+}
+
+const char *scan_order_field(const StepDefinition *step) {
+    return g_strcmp0(step->partition.field, "_id") == 0 ? nullptr : step->partition.field;
+}
+
+Source *scan_open_step(const StepDefinition *step, const Assignment *assignment, Range range, Error *error) {
+    ScanSpec spec = {.connection = connection_named(step->source.connection, error),
+                     .place = assignment->source,
+                     .from = READ_AS_URI_SAYS,
+                     .filter = step->filter,
+                     .field = scan_order_field(step),
+                     .index = assignment->index,
+                     .retry_limit = step->retry_limit};
+    return spec.connection ? scan_open(&spec, range) : nullptr;
 }

@@ -1,20 +1,27 @@
-// Streams a range of a collection in `_id` order. A cursor that is killed or cut off is opened again where
+// Streams a range of a collection in source order. A cursor that is killed or cut off is opened again where
 // it was, so the caller sees each document once.
 #pragma once
 
-#include "shared/base/error.h"
+#include "shared/source/source.h"
+#include "shared/source/stream.h"
+#include "shared/step/assignment.h"
 #include "shared/step/definition.h"
-#include "shared/step/range.h"
 
-typedef struct Scan Scan;
+// All that it points to outlives the scan.
+typedef struct {
+    Connection *connection;
+    Place place;
+    ReadFrom from;
+    Value filter;      // may be missing
+    const char *field; // as in position.h
+    Value index;       // {name, key} of an index that starts with `field`
+    int64_t retry_limit;
+} ScanSpec;
 
-// The arguments outlive the scan. `uuid` is the collection's, so that one put in its place is not read.
-Scan *scan_new(const StepDefinition *step, Value uuid, Range range, Error *error);
-void scan_destroy(Scan *scan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_destroy)
+Source *scan_open(const ScanSpec *spec, Range range);
 
-// At the end, `*item` is missing. It is valid until the next call.
-bool scan_next(Scan *scan, Value *item, Error *error);
+// A scan of the step's own source.
+Source *scan_open_step(const StepDefinition *step, const Assignment *assignment, Range range, Error *error);
 
-// The position at which a scan starts with this item.
-bson_t *scan_position_of(Value item);
+// The field that comes before `_id` in the step's source order, or nullptr.
+const char *scan_order_field(const StepDefinition *step);

@@ -13,14 +13,28 @@ static Value document_in(GBytes *frame) {
     return data && size >= 5 && read_uint32(data) == size ? value_document(data) : (Value){};
 }
 
+static void append_place(bson_t *document, const char *name, Place place) {
+    g_autoptr(bson_t) fields =
+        BCON_NEW("database", BCON_UTF8(place.database), "collection", BCON_UTF8(place.collection));
+    value_append_to(fields, "uuid", place.uuid);
+    BSON_APPEND_DOCUMENT(document, name, fields);
+}
+
+static Place place_from(Value fields) {
+    return (Place){value_text(value_field(fields, "database")), value_text(value_field(fields, "collection")),
+                   value_field(fields, "uuid")};
+}
+
 GBytes *assignment_encode(const Assignment *assignment) {
     bson_t *document =
         BCON_NEW("job", BCON_UTF8(assignment->job), "instance", BCON_UTF8(assignment->instance));
     value_append_to(document, "step", assignment->step);
     BSON_APPEND_UTF8(document, "repository", assignment->repository);
-    value_append_to(document, "source_uuid", assignment->source_uuid);
-    BSON_APPEND_UTF8(document, "destination", assignment->destination);
-    value_append_to(document, "destination_uuid", assignment->destination_uuid);
+    BSON_APPEND_INT32(document, "duty", assignment->duty);
+    append_place(document, "source", assignment->source);
+    value_append_to(document, "index", assignment->index);
+    BSON_APPEND_INT64(document, "level", assignment->level);
+    append_place(document, "destination", assignment->destination);
     BSON_APPEND_BOOL(document, "by_key", assignment->path == PATH_BY_KEY);
     BSON_APPEND_UTF8(document, "id_seed", assignment->id_seed);
     BSON_APPEND_UTF8(document, "plan", assignment->plan);
@@ -29,6 +43,7 @@ GBytes *assignment_encode(const Assignment *assignment) {
     if (assignment->partition_name) {
         BSON_APPEND_UTF8(document, "partition_name", assignment->partition_name);
     }
+    value_append_to(document, "context", assignment->context);
     range_append_to(document, assignment->range);
     value_append_to(document, "range_end", assignment->range_end);
     BSON_APPEND_INT64(document, "losses", assignment->losses);
@@ -42,20 +57,25 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
                      .instance = value_text(value_field(document, "instance")),
                      .step = value_field(document, "step"),
                      .repository = value_text(value_field(document, "repository")),
-                     .source_uuid = value_field(document, "source_uuid"),
-                     .destination = value_text(value_field(document, "destination")),
-                     .destination_uuid = value_field(document, "destination_uuid"),
+                     .duty = (Duty)value_integer(value_field(document, "duty")),
+                     .source = place_from(value_field(document, "source")),
+                     .index = value_field(document, "index"),
+                     .level = value_integer(value_field(document, "level")),
+                     .destination = place_from(value_field(document, "destination")),
                      .path = value_integer(value_field(document, "by_key")) ? PATH_BY_KEY : PATH_TRANSACTION,
                      .id_seed = value_text(value_field(document, "id_seed")),
                      .plan = value_text(value_field(document, "plan")),
                      .ticket = value_integer(value_field(document, "ticket")),
                      .partition = value_integer(value_field(document, "partition")),
                      .partition_name = value_text(value_field(document, "partition_name")),
+                     .context = value_field(document, "context"),
                      .range = range_from(document),
                      .range_end = value_field(document, "range_end"),
                      .losses = value_integer(value_field(document, "losses"))};
-    bool complete = assignment->repository && assignment->destination && assignment->id_seed &&
-                    assignment->plan && assignment->step.type == BSON_TYPE_DOCUMENT &&
+    bool complete = assignment->repository && assignment->duty < DUTY_COUNT && assignment->source.database &&
+                    assignment->source.collection && assignment->destination.database &&
+                    assignment->destination.collection && assignment->id_seed && assignment->plan &&
+                    assignment->step.type == BSON_TYPE_DOCUMENT &&
                     assignment->range.from.type == BSON_TYPE_DOCUMENT &&
                     assignment->range.to.type == BSON_TYPE_DOCUMENT;
     return complete || FAIL(error, ERROR_PERMANENT, "the unit's assignment is incomplete");

@@ -4,21 +4,47 @@
 
 #include "shared/base/error.h"
 #include "shared/step/counts.h"
+#include "shared/step/place.h"
 #include "shared/step/range.h"
+
+// What is done with a unit's items.
+typedef enum {
+    DUTY_WRITE,   // from the source, through the pipeline, into the destination
+    DUTY_FOLD,    // from the source into partial groups
+    DUTY_COMBINE, // from many runs of partial groups into one
+    DUTY_MERGE,   // from partial groups, through the rest of the pipeline, into the destination
+    DUTY_PUBLISH, // from a rebuild's staging collection into its scope in the target
+    DUTY_COUNT,
+} Duty;
+
+static inline bool duty_reads_source(Duty duty) {
+    return duty == DUTY_WRITE || duty == DUTY_FOLD;
+}
+
+static inline bool duty_gives_results(Duty duty) {
+    return duty == DUTY_WRITE || duty == DUTY_MERGE;
+}
 
 typedef enum {
     PATH_TRANSACTION, // the items and the receipt commit together
     PATH_BY_KEY,      // plain inserts into a private collection, where a duplicate can only be a replay
 } WritePath;
 
+// How much one commit holds by default. More is no faster, and larger transactions are slower.
+static inline size_t write_path_commit_bytes(WritePath path) {
+    return path == PATH_BY_KEY ? 2 << 20 : 1 << 20;
+}
+
 typedef struct {
     const char *job;
     const char *instance;
     Value step;             // the bound definition
     const char *repository; // the database that holds the receipts, in the target's cluster
-    Value source_uuid;
-    const char *destination; // the collection to write to, in the target's database
-    Value destination_uuid;
+    Duty duty;
+    Place source;      // on the target's connection, unless the duty reads the step's source
+    Value index;       // {name, key} of the source's index on the partition's field
+    int64_t level;     // of the partial groups that are read
+    Place destination; // on the target's connection
     WritePath path;
     const char *id_seed;
 
@@ -26,6 +52,7 @@ typedef struct {
     int64_t ticket;
     int64_t partition;
     const char *partition_name; // or nullptr
+    Value context;
     Range range;
     Value range_end; // of the unfinished range that this one was cut from
     int64_t losses;  // the workers that died while they had it

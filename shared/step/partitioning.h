@@ -39,6 +39,11 @@ typedef struct {
 // Reads a step's `partition`, if it has one, into a result that starts as zeros and never moves.
 bool partitioning_read(Value step, Partitioning *partitioning, Error *error);
 
+// `from`, or else `to`; they have one type.
+static inline Value partitioning_bound(const Partitioning *partitioning) {
+    return value_missing(partitioning->from) ? partitioning->to : partitioning->from;
+}
+
 // A new reference.
 GTimeZone *partitioning_zone(const Partitioning *partitioning);
 

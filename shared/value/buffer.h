@@ -29,6 +29,14 @@ static inline void buffer_append(Buffer *buffer, const void *bytes, size_t size)
     }
 }
 
+// Makes the buffer hold a copy of the value and nothing else.
+static inline Value buffer_hold(Buffer *buffer, Value value) {
+    buffer->size = 0;
+    buffer_extend(buffer, 0);
+    buffer_append(buffer, value.data, value.size);
+    return (Value){buffer->data, value.size, value.type};
+}
+
 // The type and the name of a field, whose value the caller appends next.
 void buffer_append_name(Buffer *buffer, bson_type_t type, const char *name, size_t name_length);
 

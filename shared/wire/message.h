@@ -38,6 +38,7 @@ typedef struct {
     uint64_t unit;
     uint64_t attempt;
     uint64_t bytes;
+    uint64_t items;
     uint64_t flags;
     uint64_t threads;
     uint64_t lease_ms;

@@ -1,7 +1,7 @@
 #include "shared/work/bulk.h"
 
-// A command may be only a little larger than the largest document, so a large one goes alone.
-constexpr size_t COMMAND_BYTES = 8 << 20;
+// It holds a whole chunk of the default size, and a larger document goes alone.
+constexpr size_t COMMAND_BYTES = 3 << 20;
 constexpr uint32_t COMMAND_STATEMENTS = 100'000;
 
 typedef struct {
@@ -69,10 +69,10 @@ static const Verb REPLACE = {"update", "updates", append_replacement};
 static uint32_t build_command(Buffer *command, const Verb *verb, const Destination *destination,
                               const Batch *batch, const BulkEntry *entries, size_t count) {
     // Without the last option, the server would replace a Timestamp(0, 0) with the time.
-    g_autoptr(bson_t) options = BCON_NEW(verb->command, BCON_UTF8(destination->collection), "ordered",
+    g_autoptr(bson_t) options = BCON_NEW(verb->command, BCON_UTF8(destination->place.collection), "ordered",
                                          BCON_BOOL(client_in_transaction(destination->client)),
                                          "bypassEmptyTsReplacement", BCON_BOOL(true));
-    value_append_to(options, "collectionUUID", destination->uuid);
+    value_append_to(options, "collectionUUID", destination->place.uuid);
     buffer_grow(command, MIN(batch->results.size, COMMAND_BYTES) + (count * 8));
     buffer_append(command, bson_get_data(options), options->len - 1);
     buffer_append_name(command, BSON_TYPE_ARRAY, verb->statements, strlen(verb->statements));
@@ -116,7 +116,8 @@ static bool send_all(const Verb *verb, const Destination *destination, const Bat
         sent += build_command(&bytes, verb, destination, batch, next, entries->len - sent);
         bson_t command;
         bson_init_static(&command, bytes.data, bytes.size);
-        g_autoptr(bson_t) reply = client_write(destination->client, destination->database, &command, error);
+        g_autoptr(bson_t) reply =
+            client_write(destination->client, destination->place.database, &command, error);
         if (!reply || !check_reply(reply, batch, next, duplicates, error)) {
             return false;
         }

@@ -4,13 +4,12 @@
 #pragma once
 
 #include "shared/mongo/client.h"
+#include "shared/step/place.h"
 #include "shared/work/batch.h"
 
 typedef struct {
     Client *client;
-    const char *database;
-    const char *collection;
-    Value uuid;
+    Place place;
 } Destination;
 
 // One of a batch's results, and the `_id` to store it under; missing for its own.

@@ -103,7 +103,8 @@ static void answer_tasks(Crew *crew, const Header *recalled) {
         const Header *header = &task->work.header;
         bool wanted_back = recalled && recalled->reader == header->reader && recalled->unit == header->unit &&
                            recalled->attempt == header->attempt;
-        if (task->finished || (!task->started && (wanted_back || crew->closed))) {
+        task->watch.recalled = task->watch.recalled || wanted_back || crew->closed;
+        if (task->finished || (!task->started && task->watch.recalled)) {
             g_ptr_array_add(answered, task);
             g_queue_delete_link(&crew->tasks, entry);
         }
@@ -159,7 +160,9 @@ void crew_heartbeat(Crew *crew) {
                             "one item has taken a thread longer than the lease; its chunk is given up");
             say(crew, &task->work.header, MESSAGE_LOST);
         } else if (!task->stuck) {
-            say(crew, &task->work.header, MESSAGE_HOLDING);
+            Header holding = header_about(&task->work.header, MESSAGE_HOLDING);
+            holding.items = (uint64_t)task->watch.committed_items;
+            crew->send(crew->context, &(Message){.header = holding});
         }
     }
 }

@@ -14,6 +14,11 @@ Crew *crew_new(unsigned threads, int64_t lease_ms, int bell, CrewSend send, void
 void crew_destroy(Crew *crew);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Crew, crew_destroy)
 
+// A chunk that is being written exists four times over: as items, as results, as a command and in the driver.
+static inline size_t crew_credit(size_t memory_bytes) {
+    return memory_bytes / 8;
+}
+
 // A WORK or a RECALL.
 void crew_receive(Crew *crew, const Message *message);
 
@@ -23,7 +28,7 @@ void crew_collect(Crew *crew);
 // Once a heartbeat: says which units are held, and gives up those of threads that are stuck.
 void crew_heartbeat(Crew *crew);
 
-// Returns the units that have not started, and takes no more.
+// Recalls every unit, and takes no more.
 void crew_close(Crew *crew);
 
 // The threads that take work.

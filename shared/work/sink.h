@@ -17,3 +17,6 @@ typedef bool SinkWrite(const Sink *sink, const Batch *batch, int64_t *unchanged,
 SinkWrite sink_write;
 SinkWrite sink_insert;
 SinkWrite sink_upsert;
+
+// Replaces what the target has in the step's scope and the assignment's range of `_id`s.
+SinkWrite sink_publish;

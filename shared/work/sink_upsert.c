@@ -166,8 +166,8 @@ static bool look_up(Upsert *upsert, guint from, guint to, Error *error) {
     const Destination *destination = &upsert->sink->destination;
     g_auto(Buffer) bytes = {};
     g_autoptr(bson_t) filter = value_to_bson(build_filter(upsert, from, to, &bytes));
-    g_autoptr(Cursor) cursor = client_find(destination->client, destination->database,
-                                           destination->collection, filter, nullptr, READ_PRIMARY);
+    g_autoptr(Cursor) cursor = client_find(destination->client, destination->place.database,
+                                           destination->place.collection, filter, nullptr, READ_PRIMARY);
     Value stored;
     while (cursor_next(cursor, &stored, error)) {
         if (value_missing(stored)) {

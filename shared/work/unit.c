@@ -2,13 +2,10 @@
 
 #include "shared/mongo/retry.h"
 #include "shared/node/log.h"
-#include "shared/pipeline/pipeline.h"
+#include "shared/source/position.h"
 #include "shared/source/scan.h"
-#include "shared/work/sink.h"
+#include "shared/work/duty.h"
 #include "shared/work/trail.h"
-
-// More than any chunk of several items holds, so only results that outgrow their items commit in parts.
-constexpr size_t COMMIT_BYTES = 5 << 20;
 
 typedef struct {
     const Message *work;
@@ -16,10 +13,12 @@ typedef struct {
     Assignment assignment;
     StepDefinition *step;
     Pipeline *pipeline;
+    const DutyMethods *duty;
     Connection *target;
     Retry retry;
     Counts committed;
     int64_t rollbacks; // that the receipt does not have yet
+    bool given_back;
 } Unit;
 
 // One try, from the claim on.
@@ -28,10 +27,8 @@ typedef struct {
     Client client;
     Claim claim;
     Trail trail;
-    Batch batch;
-    Counts counts; // with the batch's items
-    Value item_id;
-    uint32_t results; // of this item
+    Workbench bench;
+    Buffer start; // holds the bench's
 } Pass;
 
 static void unit_release(Unit *unit) {
@@ -41,7 +38,8 @@ static void unit_release(Unit *unit) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_release)
 
 static void pass_release(Pass *pass) {
-    batch_release(&pass->batch);
+    workbench_release(&pass->bench);
+    buffer_release(&pass->start);
     claim_release(&pass->claim);
     client_close(&pass->client);
 }
@@ -49,49 +47,50 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_release)
 
 // The receipt comes first: it is the lock that lets the next holder evict this transaction.
 static bool write_in_transaction(Pass *pass, const Sink *sink, Value reached, bool done, Error *error) {
+    Counts *counts = &pass->bench.counts;
     int64_t unchanged = 0;
-    if (!client_begin(&pass->client, error) ||
-        !claim_advance(&pass->claim, reached, done, &pass->counts, error) ||
-        !sink_write(sink, &pass->batch, &unchanged, error)) {
+    if (!client_begin(&pass->client, error) || !claim_advance(&pass->claim, reached, done, counts, error) ||
+        !pass->unit->duty->write(sink, &pass->bench.batch, &unchanged, error)) {
         return false;
     }
-    pass->counts.written -= unchanged;
-    pass->counts.unchanged += unchanged;
-    return (unchanged == 0 || claim_advance(&pass->claim, reached, done, &pass->counts, error)) &&
+    counts->written -= unchanged;
+    counts->unchanged += unchanged;
+    return (unchanged == 0 || claim_advance(&pass->claim, reached, done, counts, error)) &&
            client_commit(&pass->client, error);
 }
 
 static bool write_by_key(Pass *pass, const Sink *sink, Value reached, bool done, Error *error) {
-    return sink_write(sink, &pass->batch, &pass->counts.unchanged, error) &&
-           claim_advance(&pass->claim, reached, done, &pass->counts, error);
+    Workbench *bench = &pass->bench;
+    return pass->unit->duty->write(sink, &bench->batch, &bench->counts.unchanged, error) &&
+           claim_advance(&pass->claim, reached, done, &bench->counts, error);
+}
+
+static void start_from(Pass *pass, Value position) {
+    Workbench *bench = &pass->bench;
+    pass->unit->committed = bench->counts;
+    pass->unit->watch->committed_items = bench->counts.read;
+    bench->start = buffer_hold(&pass->start, position);
+    bench->in_hand = 0;
+    batch_clear(&bench->batch);
 }
 
 static bool commit(Pass *pass, Value reached, bool done, Error *error) {
     Unit *unit = pass->unit;
     const Assignment *assignment = &unit->assignment;
-    Sink sink = {
-        {&pass->client, unit->step->target.database, assignment->destination, assignment->destination_uuid},
-        unit->step,
-        assignment};
-    counts_add(
-        &pass->counts,
-        &(Counts){.written = (int64_t)batch_count(&pass->batch), .commits = 1, .rollbacks = unit->rollbacks});
-    if (!trail_before_write(&pass->trail, error) ||
+    Sink sink = {{&pass->client, assignment->destination}, unit->step, assignment};
+    counts_add(&pass->bench.counts, &(Counts){.commits = 1, .rollbacks = unit->rollbacks});
+    // The last item's `_id` may have gone with its cursor's batch.
+    pass->bench.item_id = (Value){};
+    if (!trail_before_write(&pass->trail, error) || !unit->duty->seal(&pass->bench, error) ||
         !(assignment->path == PATH_BY_KEY ? write_by_key : write_in_transaction)(pass, &sink, reached, done,
                                                                                  error)) {
         unit->rollbacks++;
         return false;
     }
-    unit->committed = pass->counts;
     unit->rollbacks = 0;
     unit->retry = retry_with_limit(unit->step->retry_limit);
-    batch_clear(&pass->batch);
+    start_from(pass, reached);
     return true;
-}
-
-static bool take_result(void *context, Value result, Error *error) {
-    Pass *pass = context;
-    return batch_add(&pass->batch, result, pass->item_id, pass->results++, error);
 }
 
 static void pulse(UnitWatch *watch) {
@@ -100,57 +99,71 @@ static void pulse(UnitWatch *watch) {
 }
 
 static bool process_item(Pass *pass, Value item, Error *error) {
-    if (pass->batch.results.size >= COMMIT_BYTES) {
-        g_autoptr(bson_t) reached = scan_position_of(item);
-        if (!commit(pass, value_of_bson(reached), false, error)) {
-            return false;
-        }
-    }
-    pass->item_id = value_field(item, "_id");
-    pass->results = 0;
-    bool processed = trail_before_item(&pass->trail, pass->counts.read, error);
+    Workbench *bench = &pass->bench;
+    bench->item_id = value_field(item, "_id");
+    bench->results = 0;
+    bool processed = trail_before_item(&pass->trail, bench->counts.read, error);
     pulse(pass->unit->watch);
-    processed = processed && pipeline_apply(pass->unit->pipeline, item, take_result, pass, error);
+    processed = processed && pass->unit->duty->take(bench, item, error);
     pulse(pass->unit->watch);
     if (!processed && error->kind == ERROR_ITEM) {
-        item_blame(pass->item_id, error);
+        item_blame(bench->item_id, error);
     }
-    pass->counts.read++;
-    pass->counts.filtered += pass->results == 0;
+    bench->counts.read++;
+    bench->in_hand++;
     return processed;
 }
 
-// A ticket's items are the same on every attempt, so the count tells which of them are committed.
-static bool process_chunk(Pass *pass, GBytes *items, Error *error) {
-    size_t size = 0;
-    const uint8_t *data = items ? g_bytes_get_data(items, &size) : nullptr;
-    int64_t number = 0;
-    for (size_t offset = 0; data && offset < size; offset += read_uint32(data + offset)) {
-        if (size - offset < 5 || read_uint32(data + offset) < 5 ||
-            read_uint32(data + offset) > size - offset) {
-            return FAIL(error, ERROR_PERMANENT, "the chunk is damaged at byte %zu", offset);
+static bool commit_before(Pass *pass, Value item, Error *error) {
+    Unit *unit = pass->unit;
+    g_autoptr(bson_t) reached =
+        position_of(duty_reads_source(unit->assignment.duty) ? scan_order_field(unit->step) : nullptr, item);
+    if (!commit(pass, value_of_bson(reached), false, error)) {
+        return false;
+    }
+    // What killed the last worker lay before its next commit.
+    pass->trail.active = pass->trail.active && pass->bench.carried;
+    unit->given_back = unit->watch->recalled && !pass->bench.carried;
+    return true;
+}
+
+static bool process_range(Pass *pass, Range range, Error *error) {
+    Unit *unit = pass->unit;
+    g_autoptr(Source) source = unit->duty->open(&pass->bench, unit->target, range, error);
+    Value item;
+    while (source && source->next(source, &item, error)) {
+        if (value_missing(item)) {
+            return commit(pass, range.to, true, error);
         }
-        if (number++ >= pass->claim.receipt.counts.read &&
-            !process_item(pass, value_document(data + offset), error)) {
+        if (pass->bench.in_hand > 0 && unit->duty->is_full(&pass->bench) &&
+            !commit_before(pass, item, error)) {
             return false;
         }
+        if (unit->given_back || !process_item(pass, item, error)) {
+            return unit->given_back;
+        }
     }
-    return true;
+    return false;
 }
 
 static bool try_unit(Unit *unit, bool contested, Error *error) {
     const Assignment *assignment = &unit->assignment;
     g_auto(Pass) pass = {
-        .unit = unit, .client = client_open(unit->target), .batch = batch_new(assignment->id_seed)};
+        .unit = unit,
+        .client = client_open(unit->target),
+        .bench = {assignment, unit->step, unit->pipeline, unit->work->items, batch_new(assignment->id_seed)}};
     if (!client_start_session(&pass.client, error) ||
         !claim_take(&pass.claim, &pass.client, assignment, (int64_t)unit->work->header.attempt, contested,
                     error)) {
         return false;
     }
-    unit->committed = pass.counts = pass.claim.receipt.counts;
+    const Receipt *receipt = &pass.claim.receipt;
+    Range left = {value_missing(receipt->reached) ? assignment->range.from : receipt->reached,
+                  assignment->range.to};
+    pass.bench.counts = receipt->counts;
     pass.trail = trail_new(&pass.claim, assignment->losses);
-    return pass.claim.receipt.done || (process_chunk(&pass, unit->work->items, error) &&
-                                       commit(&pass, assignment->range.to, true, error));
+    start_from(&pass, left.from);
+    return receipt->done || process_range(&pass, left, error);
 }
 
 static bool complete(Unit *unit, Error *error) {
@@ -161,6 +174,7 @@ static bool complete(Unit *unit, Error *error) {
     if (!unit->target) {
         return FAIL_WITHIN(error, "the worker on %s", g_get_host_name());
     }
+    unit->duty = duty_methods(unit->assignment.duty);
     unit->retry = retry_with_limit(unit->step->retry_limit);
     bool contested = unit->work->header.attempt > 1;
     while (!try_unit(unit, contested, error)) {
@@ -172,6 +186,15 @@ static bool complete(Unit *unit, Error *error) {
     return true;
 }
 
+// The reducer's collector: it tells the reader's analyzer what a range of a partition came to.
+static void collect(const Unit *unit, const LogScope *scope) {
+    const Assignment *assignment = &unit->assignment;
+    if (assignment->partition_name && value_identical(assignment->range.to, assignment->range_end)) {
+        log_event(log_level_of_detail(), "reducer.collect", scope, counts_to_bson(&unit->committed),
+                  "reporting on partition %s", assignment->partition_name);
+    }
+}
+
 Message unit_run(const Message *work, UnitWatch *watch) {
     g_auto(Unit) unit = {.work = work, .watch = watch};
     Error error = {};
@@ -179,10 +202,14 @@ Message unit_run(const Message *work, UnitWatch *watch) {
     const Assignment *assignment = &unit.assignment;
     LogScope scope = {assignment->job, assignment->instance, unit.step ? unit.step->name : nullptr,
                       assignment->partition_name, ticket_unit(assignment->ticket)};
+    if (unit.given_back) {
+        return (Message){.header = header_about(&work->header, MESSAGE_RETURNED)};
+    }
     Report report = {.counts = unit.committed};
     if (done) {
         LOG_DEBUG_EVENT("chunk.committed", &scope, counts_to_bson(&unit.committed),
                         "committed %" PRId64 " items", unit.committed.read);
+        collect(&unit, &scope);
     } else {
         // A worker that wakes late finds that the staging collection has been published.
         bool dropped =

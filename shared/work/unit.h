@@ -12,6 +12,9 @@ typedef struct {
     // Odd while an item is being processed, and different for each item. Waiting for the database, however
     // long, is not being stuck.
     _Atomic uint64_t pulse;
+    _Atomic int64_t committed_items;
+    // A unit that reads its own range is given back at its next commit, to be taken up from there.
+    atomic_bool recalled;
 } UnitWatch;
 
 // Takes a WORK message and gives the one to answer it with.

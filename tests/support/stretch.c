@@ -2,7 +2,7 @@
 
 #include "tests/support/testing.h"
 
-Value position_at(int item) {
+Value numbered_position(int item) {
     static bson_t *positions[1000];
     assert_in_range(item, 0, G_N_ELEMENTS(positions) - 1);
     if (!positions[item]) {
@@ -12,14 +12,14 @@ Value position_at(int item) {
 }
 
 Range stretch(int from, int to) {
-    return (Range){position_at(from), position_at(to)};
+    return (Range){numbered_position(from), numbered_position(to)};
 }
 
 Plan *plan_of(int partitions, int items) {
     Plan *plan = plan_new("plan");
     for (int number = 0; number < partitions; number++) {
-        partition_add_range(plan_add_partition(plan, nullptr, bson_new()),
-                            stretch(number * items, (number + 1) * items));
+        plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()),
+                       stretch(number * items, (number + 1) * items));
     }
     return plan;
 }

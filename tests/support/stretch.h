@@ -4,7 +4,7 @@
 #include "reader_node/delivery/plan.h"
 
 // Valid until the program ends.
-Value position_at(int item);
+Value numbered_position(int item);
 Range stretch(int from, int to);
 
 // Each partition has the next `items` items.

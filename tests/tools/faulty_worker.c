@@ -50,6 +50,7 @@ static bool faulty_commit(Client *client, Error *error) {
 #define sink_write faulty_write
 #define client_commit faulty_commit
 // NOLINTBEGIN(bugprone-suspicious-include)
+#include "shared/work/duty.c"
 #include "shared/work/unit.c"
 #include "worker_node/main.c"
 // NOLINTEND(bugprone-suspicious-include)

@@ -13,6 +13,7 @@ static Plan *plan;
 static Delivery *delivery;
 static Error error;
 static int redeliveries;
+static int finished_partitions; // a digit for each, from 1
 
 static void note_sent(void *, const Header *header, const Chunk *) {
     transcript_add(header, nullptr);
@@ -22,11 +23,15 @@ static void note_redelivery(void *, const Chunk *) {
     redeliveries++;
 }
 
+static void note_finished(void *, const Partition *partition) {
+    finished_partitions = (finished_partitions * 10) + (int)partition->number + 1;
+}
+
 static int set_up(void **ordered) {
     plan = plan_of(2, CHUNKS_PER_PARTITION * SPAN);
-    delivery = delivery_new(plan, (DeliveryLimits){BUDGET, *ordered != nullptr},
-                            (DeliveryOutput){note_sent, note_redelivery, nullptr});
-    redeliveries = 0;
+    delivery = delivery_new(plan, (DeliveryLimits){.bytes = BUDGET, .ordered = *ordered != nullptr},
+                            (DeliveryOutput){note_sent, note_redelivery, note_finished, nullptr});
+    redeliveries = finished_partitions = 0;
     transcript_take();
     return 0;
 }

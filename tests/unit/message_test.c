@@ -8,15 +8,15 @@ static Header decode(const void *bytes, size_t size) {
 
 #define DECODE(literal) decode(literal, sizeof(literal) - 1)
 
-// A WORK with the numbers 1 to 7, up to its name.
-#define UP_TO_NAME "\x9a\x01\x09\x01\x02\x03\x04\x05\x06\x07"
+// A WORK with the numbers 1 to 8, up to its name.
+#define UP_TO_NAME "\x9b\x01\x09\x01\x02\x03\x04\x05\x06\x07\x08"
 
 static void the_bytes_on_the_wire_are_fixed(void **) {
     static const char WIRE[] = UP_TO_NAME "\xa2hi";
     Header header = DECODE(WIRE);
     assert_int_equal(header.type, MESSAGE_WORK);
-    const uint64_t numbers[] = {header.reader, header.unit,    header.attempt, header.bytes,
-                                header.flags,  header.threads, header.lease_ms};
+    const uint64_t numbers[] = {header.reader, header.unit,  header.attempt, header.bytes,
+                                header.items,  header.flags, header.threads, header.lease_ms};
     for (size_t index = 0; index < G_N_ELEMENTS(numbers); index++) {
         assert_int_equal(numbers[index], index + 1);
     }
@@ -53,12 +53,12 @@ static void malformed_headers_are_unreadable(void **) {
         header_decode(too_large),
         decode(long_name, sizeof long_name),
         DECODE("GET / HTTP/1.1"),
-        DECODE(UP_TO_NAME "\xa0\x00"),                          // a byte too many
-        DECODE(UP_TO_NAME "\x08"),                              // a number for the name
-        DECODE("\x99\x01\x09\x01\x02\x03\x04\x05\x06\x07\xa0"), // the wrong count
-        DECODE("\x9a\x01\x09\xff\x02\x03\x04\x05\x06\x07\xa0"), // a negative number
-        DECODE("\x9a\x01\x7f\x01\x02\x03\x04\x05\x06\x07\xa0"), // an unknown type
-        DECODE("\x9a\x01\x01\x01\x02\x03\x04\x05\x06\x07\xa0"), // a type that is never sent
+        DECODE(UP_TO_NAME "\xa0\x00"),                              // a byte too many
+        DECODE(UP_TO_NAME "\x08"),                                  // a number for the name
+        DECODE("\x9a\x01\x09\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // the wrong count
+        DECODE("\x9b\x01\x09\xff\x02\x03\x04\x05\x06\x07\x08\xa0"), // a negative number
+        DECODE("\x9b\x01\x7f\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // an unknown type
+        DECODE("\x9b\x01\x01\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // a type that is never sent
     };
     for (size_t index = 0; index < G_N_ELEMENTS(malformed); index++) {
         assert_int_equal(malformed[index].type, MESSAGE_UNREADABLE);
@@ -76,8 +76,8 @@ static void a_huge_claimed_length_reserves_no_memory(void **) {
     int64_t before = peak_address_space_kb();
     assert_true(before > 0);
     assert_int_equal(DECODE("\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
-    assert_int_equal(DECODE("\x9a\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
-    assert_int_equal(DECODE("\x9a\x01\x09\xdf\x02\x00\x00\x00").type, MESSAGE_UNREADABLE);
+    assert_int_equal(DECODE("\x9b\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
+    assert_int_equal(DECODE("\x9b\x01\x09\xdf\x02\x00\x00\x00").type, MESSAGE_UNREADABLE);
     assert_int_equal(DECODE(UP_TO_NAME "\xdb\x7f\xff\xff\xff").type, MESSAGE_UNREADABLE);
     assert_in_range(peak_address_space_kb() - before, 0, 100'000);
 }

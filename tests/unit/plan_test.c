@@ -3,7 +3,7 @@
 
 static bool record(Plan *plan, int64_t ticket, int from, int to, int range_end) {
     return plan_record(
-        plan, &(Progress){ticket, 0, stretch(from, to), position_at(range_end), {.read = to - from}});
+        plan, &(Progress){ticket, 0, stretch(from, to), numbered_position(range_end), {.read = to - from}});
 }
 
 static void tickets_that_are_left_out_remain(void **) {

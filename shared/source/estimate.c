@@ -1,8 +1,6 @@
-#include "reader_node/step/estimate.h"
+#include "shared/source/estimate.h"
 
 constexpr int64_t SAMPLE_ITEMS = 1000;
-// For a larger share of the collection, $sample reads and sorts all of it.
-constexpr int64_t LEAST_ITEMS_PER_SAMPLED = 21;
 
 int64_t estimate_items(Collection source, Value filter) {
     Error ignored;

@@ -1,0 +1,60 @@
+#include "reader_node/partition/partitioner.h"
+
+#include "shared/source/scan.h"
+
+constexpr int64_t MOST_COUNTED = 1'000'000;
+
+static Partitioner *const PARTITIONERS[] = {[SPLIT_YEAR] = partition_by_date,
+                                            [SPLIT_MONTH] = partition_by_date,
+                                            [SPLIT_DAY] = partition_by_date,
+                                            [SPLIT_HOUR] = partition_by_date,
+                                            [SPLIT_KEY] = partition_by_key};
+
+static bool warn_of_other_types(const Survey *survey, const LogScope *scope, Error *error) {
+    const Partitioning *partition = &survey->step->partition;
+    Value bound = partitioning_bound(partition);
+    if (value_missing(bound)) {
+        return true;
+    }
+    g_autoptr(bson_t) query = filter_both(value_to_bson(survey_common_filter(survey)),
+                                          filter_of_other_types(partition->field, bound));
+    if (partition->by == SPLIT_KEY) {
+        // A range of keys with an open end takes in the types on that side.
+        g_autoptr(bson_t) bounds = survey_bounds(survey);
+        query = filter_both(query, BCON_NEW("$nor", "[", BCON_DOCUMENT(bounds), "]"));
+    }
+    Collection source = survey->source.collection;
+    bson_t *command = BCON_NEW("count", BCON_UTF8(source.name), "query", BCON_DOCUMENT(query), "limit",
+                               BCON_INT64(MOST_COUNTED));
+    value_append_to(command, "hint", value_field(survey->field_index, "name"));
+    g_autoptr(bson_t) reply = store_read(source, command, error);
+    int64_t count = reply ? value_integer(value_field(value_of_bson(reply), "n")) : 0;
+    if (count > 0) {
+        LOG_WARNING_EVENT(
+            "partition.excluded", scope, BCON_NEW("documents", BCON_INT64(count)),
+            "%s%" PRId64 " documents are left out, because their `%s` is missing, null or not a %s; "
+            "without `from` and `to` they are read too",
+            count == MOST_COUNTED ? "at least " : "", count, partition->field, value_type_name(bound));
+    }
+    return reply;
+}
+
+bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error) {
+    const Partitioning *partition = &survey->step->partition;
+    if (partition->by == SPLIT_NONE) {
+        plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()),
+                       (Range){POSITION_OPEN, POSITION_OPEN});
+        return true;
+    }
+    g_auto(Cutter) cutter = {.survey = survey,
+                             .field = scan_order_field(survey->step),
+                             .plan = plan,
+                             .stream.client = client_open(survey->source.collection.connection)};
+    if (!PARTITIONERS[partition->by](&cutter, error) || !warn_of_other_types(survey, scope, error)) {
+        return FAIL_WITHIN(error, "cannot plan the partitions");
+    }
+    LOG_EVENT("partition.planned", scope, BCON_NEW("partitions", BCON_INT64(plan->partitions->len)),
+              "%u partitions by %s of `%s`, handler %s", plan->partitions->len, split_name(partition->by),
+              partition->field, handler_name(partition->handler));
+    return true;
+}

@@ -1,0 +1,12 @@
+// Splits a step's source into partitions, in source order. It only reads.
+#pragma once
+
+#include "reader_node/partition/cutter.h"
+
+typedef bool Partitioner(Cutter *cutter, Error *error);
+
+Partitioner partition_by_date;
+Partitioner partition_by_key;
+
+// With the partitioner that the step names. A step that names none has one nameless partition.
+bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error);

@@ -1,0 +1,52 @@
+#include "shared/source/stream.h"
+
+// The server's own 16 MiB batches would be most of a node's memory, and all read in vain if it is killed.
+constexpr int64_t BATCH_BYTES = 2 << 20;
+constexpr int32_t FIRST_BATCH_ITEMS = 256;
+
+static bson_t *start(Stream *stream, Place place, bson_t *options) {
+    stream_close(stream);
+    stream->batch_items = FIRST_BATCH_ITEMS;
+    stream->seen_items = stream->seen_bytes = 0;
+    BCON_APPEND(options, "allowDiskUse", BCON_BOOL(true), "batchSize", BCON_INT32(FIRST_BATCH_ITEMS));
+    value_append_to(options, "collectionUUID", place.uuid);
+    return options;
+}
+
+void stream_find(Stream *stream, Place place, bson_t *filter, bson_t *options, ReadFrom from) {
+    g_autoptr(bson_t) owned = filter;
+    g_autoptr(bson_t) all_options = start(stream, place, options);
+    stream->cursor = client_find(&stream->client, place.database, place.collection, owned, all_options, from);
+}
+
+void stream_aggregate(Stream *stream, Place place, bson_t *stages, ReadFrom from) {
+    g_autoptr(bson_t) owned = stages;
+    g_autoptr(bson_t) options = start(stream, place, bson_new());
+    stream->cursor =
+        client_aggregate(&stream->client, place.database, place.collection, owned, options, from);
+}
+
+bool stream_next(Stream *stream, Value *document, Error *error) {
+    if (!cursor_next(stream->cursor, document, error)) {
+        stream_close(stream);
+        return false;
+    }
+    stream->seen_items++;
+    stream->seen_bytes += document->size;
+    if (document->size > 0 &&
+        (stream->seen_items >= stream->batch_items || stream->seen_bytes >= BATCH_BYTES)) {
+        stream->batch_items = (BATCH_BYTES * stream->seen_items / stream->seen_bytes) + 1;
+        stream->seen_items = stream->seen_bytes = 0;
+        mongoc_cursor_set_batch_size(stream->cursor, (uint32_t)stream->batch_items);
+    }
+    return true;
+}
+
+void stream_close(Stream *stream) {
+    g_clear_pointer(&stream->cursor, mongoc_cursor_destroy);
+}
+
+void stream_release(Stream *stream) {
+    stream_close(stream);
+    client_close(&stream->client);
+}

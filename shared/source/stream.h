@@ -1,0 +1,26 @@
+// A cursor whose batches have about the same size in bytes, however large its documents are.
+#pragma once
+
+#include "shared/mongo/client.h"
+#include "shared/step/place.h"
+
+// It starts as `(Stream){.client = client_open(...)}`.
+typedef struct {
+    Client client;
+    Cursor *cursor;      // nullptr while it is closed
+    int64_t batch_items; // asked for
+    int64_t seen_items;  // of this batch
+    int64_t seen_bytes;
+} Stream;
+
+// Both consume their documents.
+void stream_find(Stream *stream, Place place, bson_t *filter, bson_t *options, ReadFrom from);
+void stream_aggregate(Stream *stream, Place place, bson_t *stages, ReadFrom from);
+
+// As cursor_next. It is closed after an error.
+bool stream_next(Stream *stream, Value *document, Error *error);
+
+void stream_close(Stream *stream);
+
+void stream_release(Stream *stream);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stream, stream_release)
