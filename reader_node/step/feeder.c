@@ -47,7 +47,9 @@ static GBytes *fill(const Shift *shift, Source *scan, Value *item, Error *error)
             return nullptr;
         }
     } while (!value_missing(*item) && ++count != step->chunk_size && items.size + item->size <= most_bytes);
-    return g_bytes_new_take(g_realloc(g_steal_pointer(&items.data), items.size), items.size);
+    // Trimming a nearly full one would leave a hole in the heap that is just too small for the next.
+    size_t kept = items.size < items.capacity / 4 * 3 ? items.size : items.capacity;
+    return g_bytes_new_take(g_realloc(g_steal_pointer(&items.data), kept), items.size);
 }
 
 static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {

@@ -2,13 +2,14 @@
 
 // The server's own 16 MiB batches would be most of a node's memory, and all read in vain if it is killed.
 constexpr int64_t BATCH_BYTES = 2 << 20;
-constexpr int32_t FIRST_BATCH_ITEMS = 256;
+constexpr int64_t FIRST_BATCH_ITEMS = 256;
 
 static bson_t *start(Stream *stream, Place place, bson_t *options) {
     stream_close(stream);
     stream->batch_items = FIRST_BATCH_ITEMS;
     stream->seen_items = stream->seen_bytes = 0;
-    BCON_APPEND(options, "allowDiskUse", BCON_BOOL(true), "batchSize", BCON_INT32(FIRST_BATCH_ITEMS));
+    // The driver silently keeps a `batchSize` that is not a long.
+    BCON_APPEND(options, "allowDiskUse", BCON_BOOL(true), "batchSize", BCON_INT64(FIRST_BATCH_ITEMS));
     value_append_to(options, "collectionUUID", place.uuid);
     return options;
 }
