@@ -3,8 +3,12 @@
 
 #include "shared/pipeline/expression/expression.h"
 
+static inline Value null_value(void) {
+    return (Value){(const uint8_t *)"", 0, BSON_TYPE_NULL};
+}
+
 static inline bool result_null(Value *result) {
-    *result = (Value){.type = BSON_TYPE_NULL};
+    *result = null_value();
     return true;
 }
 
