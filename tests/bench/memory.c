@@ -3,7 +3,6 @@
 #include <malloc.h>
 
 constexpr double LIMIT_MIB = 128;
-constexpr int64_t GROWTH = 10;
 
 enum {
     READER,
@@ -14,16 +13,16 @@ enum {
 
 static const char *const PROGRAMS[NODES] = {"chunkline-reader", "chunkline-broker", "chunkline-worker"};
 
-static void take_peaks(Track *track, int64_t entries, double mebibytes[static NODES]) {
-    track_prepare(track, MEMORY_RACE, entries);
+static void take_peaks(Track *track, const Race *race, LedgerShape shape, double mebibytes[static NODES]) {
+    track_prepare(track, race, shape);
     // A child's peak starts from the heap that it was forked with.
     malloc_trim(0);
     Process *nodes[NODES];
     for (int node = 0; node < NODES; node++) {
-        // A repository for each size, since a reader does not run a completed instance again.
-        g_autofree char *command = g_strdup_printf(
-            "CHUNKLINE_JOB=$JOB CHUNKLINE_REPOSITORY=memory_%" PRId64 " exec %s", entries, PROGRAMS[node]);
-        nodes[node] = track_start(track, MEMORY_RACE, command);
+        // A repository for each source, since a reader does not run a completed instance again.
+        g_autofree char *command = g_strdup_printf("CHUNKLINE_JOB=$JOB CHUNKLINE_REPOSITORY=%s exec %s",
+                                                   track->source_name, PROGRAMS[node]);
+        nodes[node] = track_start(track, race, command);
     }
     track_finish(nodes[READER]);
     for (int node = NODES - 1; node >= 0; node--) {
@@ -32,25 +31,31 @@ static void take_peaks(Track *track, int64_t entries, double mebibytes[static NO
         mebibytes[node] = (double)process_peak_bytes(nodes[node]) / (1024 * 1024);
         process_free(nodes[node]);
     }
-    track_check(track, MEMORY_RACE, &CHUNKLINE);
+    track_check(track, race, &CHUNKLINE);
+}
+
+static const Race *race_named(const char *name) {
+    const Race *race = RACES;
+    while (strcmp(race->name, name) != 0) {
+        race++;
+    }
+    return race;
 }
 
 void measure_memory(Track *track, const Choices *choices, GString *report) {
     if (!chosen(choices->rows, "memory") || !chosen(choices->contenders, CHUNKLINE.name)) {
         return;
     }
-    double smaller[NODES];
-    double larger[NODES];
-    take_peaks(track, choices->entries, smaller);
-    take_peaks(track, choices->entries * GROWTH, larger);
-    g_string_append_printf(report,
-                           "\nPeak resident MiB during `%s`, at default settings.\n\n"
-                           "| node | %" PRId64 " documents | %" PRId64 " documents | target | |\n"
-                           "|---|--:|--:|--:|---|\n",
-                           MEMORY_RACE->name, choices->entries, choices->entries * GROWTH);
-    for (int node = 0; node < NODES; node++) {
-        g_string_append_printf(report, "| `%s` | %.1f | %.1f | under %.0f | %s |\n", PROGRAMS[node],
-                               smaller[node], larger[node], LIMIT_MIB,
-                               MAX(smaller[node], larger[node]) < LIMIT_MIB ? "met" : "missed");
+    g_string_append(report, "\nPeak resident MiB, at default settings.\n\n"
+                            "| job | documents | days | reader | broker | worker | target | |\n"
+                            "|---|--:|--:|--:|--:|--:|--:|---|\n");
+    for (const Weighing *weighing = WEIGHINGS; weighing->race; weighing++) {
+        LedgerShape shape = {.entries = choices->entries * weighing->scale, .days = weighing->days};
+        double peaks[NODES];
+        take_peaks(track, race_named(weighing->race), shape, peaks);
+        g_string_append_printf(
+            report, "| %s | %" PRId64 " | %d | %.0f | %.0f | %.0f | under %.0f | %s |\n", weighing->race,
+            shape.entries, shape.days ? shape.days : LEDGER_DAYS, peaks[READER], peaks[BROKER], peaks[WORKER],
+            LIMIT_MIB, MAX(MAX(peaks[READER], peaks[BROKER]), peaks[WORKER]) < LIMIT_MIB ? "met" : "missed");
     }
 }

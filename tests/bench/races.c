@@ -31,9 +31,18 @@ static const Contender DUMP_RESTORE = {
     .command = "mongodump \"$URI\" --db bench --collection source --archive | "
                "mongorestore \"$URI\" --archive --nsFrom bench.source --nsTo bench.target --noIndexRestore "
                "--writeConcern '{\"w\": \"majority\", \"j\": true}'",
-    .copies = true,
+    .output = GIVES_COPY,
 };
 
+static const Contender PER_DAY = {.name = "$group for each day, in parallel",
+                                  .command = "per_day \"$URI\" \"$STAGES\""};
+static const Contender SCAN = {
+    .name = "floor, reading each day", .command = "per_day \"$URI\"", .output = GIVES_NOTHING};
+
+#define TOTALS_BY(key) "{'$group': {'_id': " key ", 'entries': {'$sum': 1}, 'total': {'$sum': '$amount'}}}"
+
+static const char DAILY_TOTALS[] =
+    TOTALS_BY("{'day': {'$dateTrunc': {'date': '$at', 'unit': 'day'}}, 'account': '$account'}");
 static const char SET_STATUS[] = "{'$set': {'status': 'posted'}}";
 
 const Race RACES[] = {
@@ -64,7 +73,40 @@ const Race RACES[] = {
         .entries = 100,
         .peers = {{&DUMP_RESTORE, 1.0 / 3}},
     },
+    {
+        .name = "statistics",
+        .job = "jobs/statistics.yaml",
+        .stages = DAILY_TOTALS,
+        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&SCAN, 0}},
+    },
+    {
+        .name = "statistics-tenfold",
+        .job = "jobs/statistics.yaml",
+        .stages = DAILY_TOTALS,
+        .tenfold = true,
+        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&SCAN, 0}},
+    },
+    {
+        .name = "few-groups",
+        .job = "jobs/few-groups.yaml",
+        .stages = TOTALS_BY("'$kind'"),
+        .peers = {{&OUT, 1}},
+    },
+    {
+        .name = "many-groups",
+        .job = "jobs/many-groups.yaml",
+        .stages = TOTALS_BY("{'account': '$account', 'memo': '$memo'}"),
+        .peers = {{&OUT, 1}},
+    },
     {},
 };
 
-const Race *const MEMORY_RACE = &RACES[0];
+const Weighing WEIGHINGS[] = {
+    {"rebuild", 1, 0},
+    {"rebuild", 10, 0},
+    {"statistics", 1, 0},
+    {"statistics", 10, 0},
+    {"statistics", 5, 1},
+    {"many-groups", 10, 0},
+    {},
+};

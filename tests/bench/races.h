@@ -8,8 +8,11 @@ typedef struct {
     const char *name;
     // For bash, in tests/bench, with the server in $URI. It turns bench.source into bench.target.
     const char *command;
-    // Whether it can only copy, so that its output is compared with the source as it is.
-    bool copies;
+    enum {
+        GIVES_RESULTS,
+        GIVES_COPY, // it can only copy, so its output is compared with the source as it is
+        GIVES_NOTHING,
+    } output;
 } Contender;
 
 typedef struct {
@@ -24,6 +27,7 @@ typedef struct {
     const char *job;          // Chunkline's job file
     const char *stages;       // the same work as the server's own stages, which give the expected output
     int64_t entries;          // 0 for the size that the user chose
+    bool tenfold;             // ten times that size; the race before it is the same at that size
     bool live_target;         // the target exists, and is empty; else it is absent
     Entrant peers[MAX_PEERS]; // up to the first with no contender
 } Race;
@@ -31,7 +35,14 @@ typedef struct {
 // Ends with a race that has no name.
 extern const Race RACES[];
 
-// The race whose job is used to measure memory.
-extern const Race *const MEMORY_RACE;
+// A job whose nodes' memory is measured.
+typedef struct {
+    const char *race;
+    int64_t scale; // times the size that the user chose
+    int32_t days;  // 0 for a year
+} Weighing;
+
+// Ends with one that has no race.
+extern const Weighing WEIGHINGS[];
 
 extern const Contender CHUNKLINE;

@@ -1,12 +1,14 @@
 #include "tests/bench/speed.h"
 
+constexpr double MOST_GROWTH = 11;
+
 typedef struct {
     Entrant entrant;
     GArray *seconds;
 } Lane;
 
 static double time_run(Track *track, const Race *race, const Contender *contender, int64_t entries) {
-    track_prepare(track, race, entries);
+    track_prepare(track, race, (LedgerShape){.entries = entries});
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(Process) process = track_start(track, race, contender->command);
     track_finish(process);
@@ -58,8 +60,9 @@ static size_t line_up(const Race *race, const Choices *choices, Lane lanes[stati
     return count;
 }
 
-static void run_race(Track *track, const Race *race, const Choices *choices, GString *table) {
-    int64_t entries = race->entries > 0 ? race->entries : choices->entries;
+// Returns our time, or 0.
+static double run_race(Track *track, const Race *race, const Choices *choices, GString *table) {
+    int64_t entries = race->entries > 0 ? race->entries : choices->entries * (race->tenfold ? 10 : 1);
     Lane lanes[MAX_PEERS + 1];
     size_t count = line_up(race, choices, lanes);
     // Interleaved, and each round starts one lane later, so that a drift of the machine favours nobody.
@@ -78,6 +81,7 @@ static void run_race(Track *track, const Race *race, const Choices *choices, GSt
         }
         g_array_unref(lanes[i].seconds);
     }
+    return ours;
 }
 
 void measure_speed(Track *track, const Choices *choices, GString *report) {
@@ -85,16 +89,23 @@ void measure_speed(Track *track, const Choices *choices, GString *report) {
         time_run(track, &RACES[0], &CHUNKLINE, 1); // only the first run ever creates the job repository
     }
     g_autoptr(GString) table = g_string_new("");
+    g_autoptr(GString) growth = g_string_new("");
+    double before = 0;
     for (const Race *race = RACES; race->name; race++) {
-        if (chosen(choices->rows, race->name)) {
-            run_race(track, race, choices, table);
+        double ours = chosen(choices->rows, race->name) ? run_race(track, race, choices, table) : 0;
+        if (race->tenfold && ours > 0 && before > 0) {
+            g_string_append_printf(
+                growth,
+                "\nTen times the entries take `%s` %.1f times as long; the target of at most %.0f is %s.\n",
+                race[-1].name, ours / before, MOST_GROWTH, ours / before <= MOST_GROWTH ? "met" : "missed");
         }
+        before = ours;
     }
     if (table->len > 0) {
         g_string_append_printf(report,
                                "\nWhole process time, median of %d. The ratio is their time over ours.\n\n"
                                "| job | documents | contender | seconds | documents/s | ratio | target | |\n"
-                               "|---|--:|---|--:|--:|--:|--:|---|\n%s",
-                               choices->runs, table->str);
+                               "|---|--:|---|--:|--:|--:|--:|---|\n%s%s",
+                               choices->runs, table->str, growth->str);
     }
 }

@@ -3,7 +3,6 @@
 #include "tests/support/comparison.h"
 #include "tests/support/files.h"
 #include "tests/support/give_up.h"
-#include "tests/support/ledger.h"
 
 constexpr int LONGEST_RUN_SECONDS = 2 * 60 * 60;
 
@@ -21,18 +20,36 @@ void track_close(Track *track) {
     mongoc_database_destroy(track->admin);
     mongoc_database_destroy(track->db);
     mongoc_client_destroy(track->client);
+    g_free(track->source_name);
     scratch_remove(track->folder);
 }
 
-void track_prepare(Track *track, const Race *race, int64_t entries) {
+static void rename_collection(const Track *track, const char *from, const char *to) {
+    db_do(track->admin, "{'renameCollection': 'bench.%s', 'to': 'bench.%s'}", from, to);
+}
+
+static void choose_source(Track *track, LedgerShape shape) {
+    g_autofree char *name = g_strdup_printf("ledger_%" PRId64 "_%d", shape.entries, shape.days);
+    if (g_strcmp0(name, track->source_name) == 0) {
+        return;
+    }
+    if (track->source_name) {
+        rename_collection(track, "source", track->source_name);
+    }
+    if (!mongoc_database_has_collection(track->db, name, nullptr)) {
+        g_printerr("generating %" PRId64 " entries\n", shape.entries);
+        ledger_generate(track->db, name, shape);
+    }
+    rename_collection(track, name, "source");
+    g_free(track->source_name);
+    track->source_name = g_steal_pointer(&name);
+    track->expected = nullptr;
+}
+
+void track_prepare(Track *track, const Race *race, LedgerShape shape) {
     db_do(track->db, "{'drop': 'target'}");
     db_do(track->db, "{'drop': 'receipts'}");
-    if (track->source_entries != entries) {
-        g_printerr("generating %" PRId64 " entries\n", entries);
-        db_do(track->db, "{'drop': 'source'}");
-        ledger_generate(track->db, "source", (LedgerShape){.entries = entries});
-        track->source_entries = entries;
-    }
+    choose_source(track, shape);
     if (race->live_target) {
         db_do(track->db, "{'create': 'target'}");
     }
@@ -56,6 +73,14 @@ void track_finish(Process *process) {
     }
 }
 
-void track_check(const Track *track, const Race *race, const Contender *contender) {
-    assert_equals_pipeline(track->db, "target", "source", contender->copies ? "" : race->stages);
+void track_check(Track *track, const Race *race, const Contender *contender) {
+    if (contender->output == GIVES_RESULTS && track->expected != race->stages) {
+        db_do(track->db, "{'aggregate': 'source', 'pipeline': [%s, {'$out': 'expected'}], 'cursor': {}}",
+              race->stages);
+        track->expected = race->stages;
+    }
+    if (contender->output != GIVES_NOTHING) {
+        assert_same_documents(track->db, "target", track->db,
+                              contender->output == GIVES_COPY ? "source" : "expected");
+    }
 }

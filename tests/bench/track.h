@@ -3,6 +3,7 @@
 
 #include "tests/bench/races.h"
 #include "tests/support/database.h"
+#include "tests/support/ledger.h"
 #include "tests/support/process.h"
 
 typedef struct {
@@ -10,7 +11,8 @@ typedef struct {
     mongoc_client_t *client;
     mongoc_database_t *db;
     mongoc_database_t *admin;
-    int64_t source_entries;
+    char *source_name;    // under which the source is kept while another is in use
+    const char *expected; // the stages whose output for this source is in `expected`
 } Track;
 
 Track track_open(void);
@@ -18,7 +20,7 @@ void track_close(Track *track);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Track, track_close)
 
 // Leaves a source of that size, no earlier output, and a server with nothing left to flush.
-void track_prepare(Track *track, const Race *race, int64_t entries);
+void track_prepare(Track *track, const Race *race, LedgerShape shape);
 
 // Starts a command for bash, with the variables that a contender's may use.
 Process *track_start(const Track *track, const Race *race, const char *command);
@@ -27,4 +29,4 @@ Process *track_start(const Track *track, const Race *race, const char *command);
 void track_finish(Process *process);
 
 // Gives up unless the target is what the contender should have written.
-void track_check(const Track *track, const Race *race, const Contender *contender);
+void track_check(Track *track, const Race *race, const Contender *contender);

@@ -4,8 +4,6 @@
 #include "tests/support/driver.h"
 #include "tests/support/give_up.h"
 
-constexpr int64_t START_OF_2024_MS = 1'704'067'200'000;
-constexpr int64_t DAY_MS = 86'400'000;
 constexpr int64_t BATCH_ENTRIES = 10'000;
 constexpr uint32_t SEED = 2024;
 
@@ -43,7 +41,7 @@ static void append_amount(bson_t *entry, int32_t cents) {
 
 static void fill_entry(bson_t *entry, LedgerShape shape, int64_t number, GRand *random) {
     double share = (double)number / (double)shape.entries;
-    int64_t at = START_OF_2024_MS + (int64_t)(share * (double)(shape.days * DAY_MS));
+    int64_t at = LEDGER_START_MS + (int64_t)(share * (double)(shape.days * LEDGER_DAY_MS));
     append_id(entry, at, number);
     BSON_APPEND_DATE_TIME(entry, "at", at);
     append_text(entry, "account", "ACC-%06d", g_rand_int_range(random, 0, shape.accounts));
@@ -58,7 +56,7 @@ static void fill_entry(bson_t *entry, LedgerShape shape, int64_t number, GRand *
 
 void ledger_generate(mongoc_database_t *db, const char *collection, LedgerShape shape) {
     shape.accounts = shape.accounts > 0 ? shape.accounts : 200;
-    shape.days = shape.days > 0 ? shape.days : 366;
+    shape.days = shape.days > 0 ? shape.days : LEDGER_DAYS;
     g_autoptr(mongoc_collection_t) target = mongoc_database_get_collection(db, collection);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     g_autoptr(bson_t) entry = bson_new();

@@ -7,10 +7,14 @@
 
 #include <mongoc/mongoc.h>
 
+constexpr int64_t LEDGER_START_MS = 1'704'067'200'000;
+constexpr int64_t LEDGER_DAY_MS = 86'400'000;
+constexpr int32_t LEDGER_DAYS = 366;
+
 typedef struct {
     int64_t entries;
     int32_t accounts; // 200 if left out
-    int32_t days;     // 366 if left out
+    int32_t days;     // LEDGER_DAYS if left out
 } LedgerShape;
 
 // Adds the entries to the collection, and an index on `at`.
