@@ -18,6 +18,13 @@ typedef struct {
 
 typedef Value ValueOfEntry(const void *context, uint32_t entry);
 
+// Starts to load the memory that lookup_find will need.
+static inline void lookup_prefetch(const Lookup *lookup, const Arena *arena, uint32_t hash) {
+    if (lookup->count > 0) {
+        __builtin_prefetch((const Slot *)arena_at(arena, lookup->slots) + (hash & (lookup->capacity - 1)));
+    }
+}
+
 // The entry whose value equals `value`, or 0. `hash` is the low half of its value_hash.
 static inline uint32_t lookup_find(const Lookup *lookup, const Arena *arena, Value value, uint32_t hash,
                                    ValueOfEntry *value_of, const void *context) {

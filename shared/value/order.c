@@ -143,8 +143,9 @@ static uint64_t hash_word(uint64_t hash, uint64_t word) {
     return ((uint64_t)product ^ (uint64_t)(product >> 64)) + 0x632be59bd9b4e019;
 }
 
-static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t size) {
-    hash = hash_word(hash, size);
+// `tag` tells apart what else might have the same bytes.
+static inline uint64_t hash_bytes(uint64_t hash, uint8_t tag, const uint8_t *bytes, size_t size) {
+    hash += (size << 8 | tag) * 0xd6e8feb86659fd93;
     if (size >= 8) {
         for (size_t offset = 0; offset + 8 < size; offset += 8) {
             hash = hash_word(hash, read_uint64(bytes + offset));
@@ -154,31 +155,43 @@ static uint64_t hash_bytes(uint64_t hash, const uint8_t *bytes, size_t size) {
     if (size >= 4) {
         return hash_word(hash, (uint64_t)read_uint32(bytes) << 32 | read_uint32(bytes + size - 4));
     }
-    return size ? hash_word(hash, (uint64_t)(bytes[0] << 16 | bytes[size / 2] << 8 | bytes[size - 1])) : hash;
+    return hash_word(hash, size ? (uint64_t)(bytes[0] << 16 | bytes[size / 2] << 8 | bytes[size - 1]) : 0);
+}
+
+static bool equals_only_its_bytes(Rank rank) {
+    return rank != RANK_NUMBER && rank != RANK_DOCUMENT && rank != RANK_ARRAY && rank != RANK_SCOPED_CODE;
+}
+
+static uint64_t hash_at(uint64_t hash, Value value, int level);
+
+static uint64_t hash_container(uint64_t hash, Value container, int level) {
+    FOR_EACH_FIELD (field, container) {
+        Rank rank = rank_of(field.value);
+        bool plain = equals_only_its_bytes(rank);
+        // A name and its value are neighbours, so one run of bytes mostly covers both.
+        const uint8_t *start = container.type == BSON_TYPE_ARRAY ? field.value.data : (const uint8_t *)field.name;
+        size_t size = (size_t)(field.value.data - start) + (plain ? field.value.size : 0);
+        hash = hash_bytes(hash, (uint8_t)rank, start, size);
+        hash = plain ? hash : hash_at(hash, field.value, level + 1);
+    }
+    return hash_word(hash, container.type);
 }
 
 static uint64_t hash_at(uint64_t hash, Value value, int level) {
     Rank rank = rank_of(value);
-    hash = hash_word(hash, rank);
     Value code;
     Value scope;
     if (rank == RANK_NUMBER) {
         uint8_t key[NUMBER_KEY_BYTES];
-        return hash_bytes(hash, key, number_key(value, key));
+        return hash_bytes(hash, RANK_NUMBER, key, number_key(value, key));
     }
     if ((rank == RANK_DOCUMENT || rank == RANK_ARRAY) && level < DEEPEST_LEVEL) {
-        FOR_EACH_FIELD (field, value) {
-            hash = hash_at(hash, field.value, level + 1);
-            if (rank == RANK_DOCUMENT) {
-                hash = hash_bytes(hash, (const uint8_t *)field.name, field.name_length);
-            }
-        }
-        return hash_word(hash, UINT8_MAX);
+        return hash_container(hash, value, level);
     }
     if (rank == RANK_SCOPED_CODE && split_scoped_code(value, &code, &scope)) {
         return hash_at(hash_at(hash, code, level), scope, level);
     }
-    return hash_bytes(hash, value.data, value.size);
+    return hash_bytes(hash, (uint8_t)rank, value.data, value.size);
 }
 
 uint64_t value_hash(Value value) {

@@ -36,9 +36,8 @@ static bool evaluate_arguments(Grouping *grouping, const Scope *scope, size_t *g
 
 // Finds or starts the key's group, unless the arguments would make it too large. The bound on its size only
 // ever rises in between, so it is seldom measured.
-static Group *admit(Grouping *grouping, Value key, size_t growth, Error *error) {
+static Group *admit(Grouping *grouping, Value key, uint32_t hash, size_t growth, Error *error) {
     Arena *arena = &grouping->arena;
-    uint32_t hash = (uint32_t)value_hash(key);
     Place place = lookup_find(&grouping->groups, arena, key, hash, key_at, grouping);
     Group *group = place ? arena_at(arena, place) : nullptr;
     size_t size = group ? group->size_bound + growth : SIZE_MAX;
@@ -50,6 +49,7 @@ static Group *admit(Grouping *grouping, Value key, size_t growth, Error *error) 
     if (!group) {
         place = group_new(&grouping->layout, arena, key);
         lookup_add(&grouping->groups, arena, hash, place);
+        buffer_append(&grouping->places, &place, sizeof place);
         group = arena_at(arena, place);
     }
     group->size_bound = (uint32_t)size;
@@ -62,12 +62,13 @@ bool grouping_fold(Stage *self, Value item, Error *error) {
     Scope scope = {item, self->scratch};
     uint32_t taken = self->scratch->taken;
     Value key;
-    size_t growth;
-    if (!evaluate_key(grouping, &scope, &key, error) ||
-        !evaluate_arguments(grouping, &scope, &growth, error)) {
+    if (!evaluate_key(grouping, &scope, &key, error)) {
         return false;
     }
-    Group *group = admit(grouping, key, growth, error);
+    uint32_t hash = (uint32_t)value_hash(key);
+    lookup_prefetch(&grouping->groups, &grouping->arena, hash);
+    size_t growth;
+    Group *group = evaluate_arguments(grouping, &scope, &growth, error) ? admit(grouping, key, hash, growth, error) : nullptr;
     if (!group) {
         return false;
     }
@@ -85,20 +86,25 @@ int64_t grouping_folded(const Grouping *grouping) {
 }
 
 size_t grouping_bytes(const Grouping *grouping) {
-    return grouping->arena.bytes;
+    return grouping->arena.bytes + grouping->places.capacity;
 }
 
 static void forget_groups(Grouping *grouping) {
     arena_release(&grouping->arena);
     grouping->groups = (Lookup){};
+    buffer_release(&grouping->places);
 }
 
 bool grouping_drain(Grouping *grouping, Emit emit, void *context, Error *error) {
     const Arena *arena = &grouping->arena;
-    g_autofree SortedKey *sorted = key_sort(&grouping->groups, arena, key_at, grouping);
+    uint32_t count = grouping->groups.count;
+    g_autofree SortedKey *sorted = key_sort((const Place *)grouping->places.data, count, key_at, grouping);
     g_auto(Buffer) output = {};
     bool emitted = true;
-    for (uint32_t index = 0; emitted && index < grouping->groups.count; index++) {
+    for (uint32_t index = 0; emitted && index < count; index++) {
+        const uint8_t *ahead = arena_at(arena, sorted[MIN(index + 8, count - 1)].entry);
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead + grouping->layout.states_size);
         const Group *group = arena_at(arena, sorted[index].entry);
         emitted = emit(context, partial_write(&grouping->layout, group, arena, &output), error);
     }

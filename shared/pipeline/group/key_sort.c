@@ -77,17 +77,13 @@ static void settle_ties(Keys *keys, SortedKey *all, size_t count) {
     }
 }
 
-SortedKey *key_sort(const Lookup *lookup, const Arena *arena, ValueOfEntry *value_of, const void *context) {
-    if (lookup->count == 0) {
+SortedKey *key_sort(const uint32_t *entries, size_t count, ValueOfEntry *value_of, const void *context) {
+    if (count == 0) {
         return nullptr;
     }
-    SortedKey *all = g_new0(SortedKey, lookup->count);
-    const Slot *slots = arena_at(arena, lookup->slots);
-    size_t count = 0;
-    for (uint32_t index = 0; index < lookup->capacity; index++) {
-        if (slots[index].entry) {
-            all[count++].entry = slots[index].entry;
-        }
+    SortedKey *all = g_new(SortedKey, count);
+    for (size_t index = 0; index < count; index++) {
+        all[index] = (SortedKey){.entry = entries[index]};
     }
     Keys keys = {value_of, context};
     g_autofree SortedKey *spare = g_new(SortedKey, count);

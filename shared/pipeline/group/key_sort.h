@@ -1,4 +1,4 @@
-// Sorts the entries of a lookup by their values.
+// Sorts entries by their values.
 #pragma once
 
 #include "shared/pipeline/lookup.h"
@@ -8,5 +8,6 @@ typedef struct {
     uint32_t entry;
 } SortedKey;
 
-// Returns `lookup->count` of them, which the caller frees.
-SortedKey *key_sort(const Lookup *lookup, const Arena *arena, ValueOfEntry *value_of, const void *context);
+// Returns `count` of them, which the caller frees. It reads the values in the order given, which had best be
+// their order in memory.
+SortedKey *key_sort(const uint32_t *entries, size_t count, ValueOfEntry *value_of, const void *context);

@@ -17,6 +17,7 @@ struct Grouping {
     int64_t folded;
     Arena arena;
     Lookup groups; // an entry is a group's place
+    Buffer places; // of the groups, from the oldest
 
     Group *merging; // nullptr between merges
     Arena merge_arena;
