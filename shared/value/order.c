@@ -169,7 +169,8 @@ static uint64_t hash_container(uint64_t hash, Value container, int level) {
         Rank rank = rank_of(field.value);
         bool plain = equals_only_its_bytes(rank);
         // A name and its value are neighbours, so one run of bytes mostly covers both.
-        const uint8_t *start = container.type == BSON_TYPE_ARRAY ? field.value.data : (const uint8_t *)field.name;
+        const uint8_t *start =
+            container.type == BSON_TYPE_ARRAY ? field.value.data : (const uint8_t *)field.name;
         size_t size = (size_t)(field.value.data - start) + (plain ? field.value.size : 0);
         hash = hash_bytes(hash, (uint8_t)rank, start, size);
         hash = plain ? hash : hash_at(hash, field.value, level + 1);

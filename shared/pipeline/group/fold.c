@@ -68,7 +68,9 @@ bool grouping_fold(Stage *self, Value item, Error *error) {
     uint32_t hash = (uint32_t)value_hash(key);
     lookup_prefetch(&grouping->groups, &grouping->arena, hash);
     size_t growth;
-    Group *group = evaluate_arguments(grouping, &scope, &growth, error) ? admit(grouping, key, hash, growth, error) : nullptr;
+    Group *group = evaluate_arguments(grouping, &scope, &growth, error)
+                       ? admit(grouping, key, hash, growth, error)
+                       : nullptr;
     if (!group) {
         return false;
     }
