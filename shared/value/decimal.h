@@ -15,6 +15,7 @@ static inline Decimal decimal_read(const uint8_t *bytes) {
 // Of any number. A double is rounded to 34 digits.
 Decimal number_decimal(Value number);
 
+// Every NaN gets the same bits.
 Number number_of_decimal(Decimal decimal);
 
 // Amounts of money mostly share their exponent, and then add as integers.

@@ -26,7 +26,10 @@ Number number_of_double(double real) {
 }
 
 Number number_of_decimal(Decimal decimal) {
-    return number_of_words(BSON_TYPE_DECIMAL128, 16, decimal.w[0], decimal.w[1]);
+    constexpr uint64_t QUIET_NAN = UINT64_C(0x7C) << 56;
+    return (decimal.w[1] & QUIET_NAN) == QUIET_NAN
+               ? number_of_words(BSON_TYPE_DECIMAL128, 16, 0, QUIET_NAN)
+               : number_of_words(BSON_TYPE_DECIMAL128, 16, decimal.w[0], decimal.w[1]);
 }
 
 static double read_double(Value number) {

@@ -21,16 +21,19 @@ static Decimal decimal_part(const Sum *sum) {
     return (Decimal){{sum->decimal[0], sum->decimal[1]}};
 }
 
-// Dekker's two-sum takes in `low`, then Knuth's takes in `high`. The server takes the same steps, and any
-// others would give another last bit.
+// Knuth's two-sum: returns the rounded sum, and what the rounding lost.
+static double two_sum(double left, double right, double *lost) {
+    double rounded = left + right;
+    double left_share = rounded - right;
+    *lost = (left - left_share) + (right - (rounded - left_share));
+    return rounded;
+}
+
 static void add_double(Sum *sum, double real) {
-    double term = real + sum->low;
-    double term_error = sum->low - (term - real);
-    double high = sum->high + term;
-    double high_share = high - term;
-    double low = term_error + ((sum->high - high_share) + (term - (high - high_share)));
-    sum->high = high;
-    sum->low = isfinite(low) ? low : 0;
+    double lost;
+    double rounded = two_sum(sum->high, real, &lost);
+    sum->high = isfinite(lost) ? two_sum(rounded, lost + sum->low, &sum->low) : rounded;
+    sum->low = isfinite(sum->high) && isfinite(lost) ? sum->low : 0;
 }
 
 static void add_whole(Sum *sum, int64_t whole) {
@@ -56,7 +59,7 @@ bool sum_add(Sum *sum, Value value) {
         add_decimal(sum, decimal_read(value.data));
         return true;
     case BSON_TYPE_INT32:
-        add_double(sum, (int32_t)read_uint32(value.data));
+        add_whole(sum, (int32_t)read_uint32(value.data));
         return true;
     case BSON_TYPE_INT64:
         add_whole(sum, (int64_t)read_uint64(value.data));
@@ -71,16 +74,10 @@ bool sum_add(Sum *sum, Value value) {
     }
 }
 
-// Adding a zero may move a bit between `low` and `high`, so an empty side is not added.
 void sum_merge(Sum *sum, const Sum *other) {
-    if (binary_part_is_zero(sum)) {
-        sum->high = other->high;
-        sum->low = other->low;
-    } else if (!binary_part_is_zero(other)) {
+    if (!binary_part_is_zero(other)) {
         add_double(sum, other->high);
-        if (other->low != 0) {
-            add_double(sum, other->low);
-        }
+        add_double(sum, other->low);
     }
     sum->width = MAX(sum->width, other->width);
     if (other->has_decimal) {

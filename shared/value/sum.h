@@ -1,4 +1,4 @@
-// A sum of BSON numbers, with the server's precision, rounding and types. It starts as `(Sum){}`.
+// A sum of BSON numbers, with the server's precision and types. It starts as `(Sum){}`.
 #pragma once
 
 #include "shared/value/number.h"
@@ -12,7 +12,8 @@ typedef enum : uint8_t {
 } SumWidth;
 
 typedef struct {
-    // Ints, longs and doubles add up to `high + low`, which holds about 106 bits.
+    // Ints, longs and doubles add up to `high + low`, which holds about 106 bits. `high` is always the
+    // nearest double, so that the order of adding does not show while those bits suffice.
     double high;
     double low;
     uint64_t decimal[2];

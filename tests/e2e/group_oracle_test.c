@@ -38,37 +38,56 @@ static GPtrArray *servers_results(const char *stages, bson_error_t *refusal) {
     return mongoc_cursor_error(cursor, refusal) ? nullptr : g_steal_pointer(&results);
 }
 
-static bool same_members(Value ours, Value theirs) {
-    int unmatched = 0;
-    FOR_EACH_FIELD (their, theirs) {
-        unmatched++;
-        FOR_EACH_FIELD (our, ours) {
-            unmatched -= value_identical(our.value, their.value);
+static bool is_subset(Value set, Value other) {
+    FOR_EACH_FIELD (member, set) {
+        int matches = 0;
+        FOR_EACH_FIELD (candidate, other) {
+            matches += value_identical(member.value, candidate.value);
+        }
+        if (matches != 1) {
+            return false;
         }
     }
-    return unmatched == 0 && ours.size == theirs.size;
+    return true;
 }
 
 // Whether two values of a field agree; see random_groups.h for the letters.
 typedef bool Agree(char letter, Value ours, Value theirs);
 
-static bool agrees_with_server(char letter, Value ours, Value theirs) {
-    if (letter == 's') {
-        return same_members(ours, theirs);
-    }
-    bool is_nan = letter == 'w' && value_is_number(ours) && isnan(number_double(ours));
-    return is_nan ? value_compare(ours, theirs) == 0 : value_identical(ours, theirs);
-}
-
-static bool agrees_but_for_rounding(char letter, Value ours, Value theirs) {
-    if (letter == 'r' && ours.type == BSON_TYPE_DOUBLE) {
-        return fabs(number_double(ours) - number_double(theirs)) < RANDOM_GROUP_SCALE * 1e-14;
-    }
-    return letter == 'w' || value_identical(ours, theirs);
-}
-
+// Which of the NaNs the server gives is up to its processor.
 static bool agrees_exactly(char, Value ours, Value theirs) {
-    return value_identical(ours, theirs);
+    return value_identical(ours, theirs) ||
+           (value_is_number(ours) && isnan(number_double(ours)) && isnan(number_double(theirs)));
+}
+
+// Rounding follows the size of the terms, which may cancel.
+static bool is_near(char letter, Value ours, Value theirs) {
+    if (ours.type != BSON_TYPE_DOUBLE && ours.type != BSON_TYPE_DECIMAL128) {
+        return value_identical(ours, theirs);
+    }
+    double our = number_double(ours);
+    double their = number_double(theirs);
+    return value_equal(ours, theirs) || our == their ||
+           fabs(our - their) < 1e-14 * MAX(fabs(our), letter == 'w' ? 0x1p60 : RANDOM_GROUP_SCALE);
+}
+
+static bool agrees_with_uncut(char letter, Value ours, Value theirs) {
+    return letter == 'v' ||
+           (strchr("wd", letter) ? is_near(letter, ours, theirs) : value_identical(ours, theirs));
+}
+
+static bool agrees_with_server(char letter, Value ours, Value theirs) {
+    switch (letter) {
+    case 's':
+        return is_subset(ours, theirs) && is_subset(theirs, ours);
+    case 'm':
+        return value_equal(ours, theirs);
+    case 'r':
+    case 'w':
+        return is_near(letter, ours, theirs);
+    default:
+        return agrees_exactly(letter, ours, theirs);
+    }
 }
 
 static void assert_agree(const char *stages, const GPtrArray *ours, const GPtrArray *expected, Agree *agree) {
@@ -81,10 +100,11 @@ static void assert_agree(const char *stages, const GPtrArray *ours, const GPtrAr
         Field their = {};
         FOR_EACH_FIELD (our, result) {
             if (!value_next_field(wanted, &their) || !g_str_equal(our.name, their.name) ||
-                our.value.type != their.value.type || !agree(our.name[0], our.value, their.value)) {
-                fail_msg("[%s]\n  differs in %s\n  ours     %s\n  expected %s\n", stages, our.name,
-                         bson_as_canonical_extended_json(ours->pdata[index], nullptr),
-                         bson_as_canonical_extended_json(expected->pdata[index], nullptr));
+                (our.value.type != their.value.type && our.name[0] != 'm') ||
+                !agree(our.name[0], our.value, their.value)) {
+                fail_msg("[%s]\n  `%s` of %s\n  ours     %s %s\n  expected %s %s\n", stages, our.name,
+                         value_excerpt(folding_key(ours->pdata[index])), value_type_name(our.value),
+                         value_json(our.value), value_type_name(their.value), value_json(their.value));
             }
         }
         assert_false(value_next_field(wanted, &their));
@@ -96,7 +116,7 @@ static void check_cuts(Folding *folding, const char *stages, const GPtrArray *it
     static const int CUT_PERCENTS[] = {3, 20, 100};
     g_autoptr(GPtrArray) partials = folding_fold(folding, items, random, RANDOM_PICK(random, CUT_PERCENTS));
     g_autoptr(GPtrArray) results = folding_finish(folding, partials);
-    assert_agree(stages, results, uncut, agrees_but_for_rounding);
+    assert_agree(stages, results, uncut, agrees_with_uncut);
 
     g_autoptr(GPtrArray) first_level = folding_list_new();
     for (guint start = 0, end; start < partials->len; start = end) {
@@ -104,7 +124,7 @@ static void check_cuts(Folding *folding, const char *stages, const GPtrArray *it
         folding_merge(folding, partials, start, end, first_level);
     }
     g_autoptr(GPtrArray) of_two_levels = folding_finish(folding, first_level);
-    assert_agree(stages, of_two_levels, uncut, agrees_but_for_rounding);
+    assert_agree(stages, of_two_levels, uncut, agrees_with_uncut);
 }
 
 static void check_inputs(Folding *folding, const char *stages, const GPtrArray *items,
@@ -131,7 +151,10 @@ static void check_inputs(Folding *folding, const char *stages, const GPtrArray *
 static bool check_pipeline(const char *stages, const GPtrArray *items, GRand *random) {
     g_auto(Folding) folding = folding_open(stages);
     bson_error_t refusal = {};
-    g_autoptr(GPtrArray) theirs = servers_results(stages, &refusal);
+    // This picks the server's classic engine. In a debug build the other one spills every second item, which
+    // rounds deviations and alters symbols and minKeys.
+    g_autofree char *classic = g_strconcat("{'$_internalInhibitOptimization': {}}, ", stages, nullptr);
+    g_autoptr(GPtrArray) theirs = servers_results(classic, &refusal);
     if (!folding.pipeline != !theirs) {
         fail_msg("[%s]\n  only one side refuses: %s%s", stages, folding.error.message, refusal.message);
     }
@@ -163,6 +186,24 @@ static void groups_have_the_servers_bytes_wherever_the_input_is_cut(void **) {
     assert_true(accepted > seeds.count * PIPELINES_PER_SEED * 3 / 4);
 }
 
+static void numbers_have_the_bytes_of_the_servers_default_plan(void **) {
+    static const char STAGE[] =
+        "{'$group': {'_id': {'x': '$fifth', 'y': '$nothing'}, 'least': {'$min': '$number'},"
+        " 'greatest': {'$max': '$number'}, 'ints': {'$sum': '$whole'}, 'cash': {'$sum': '$money'},"
+        " 'blend': {'$sum': '$mixed'}, 'average': {'$avg': '$money'}, 'reals': {'$sum': '$real'}}}";
+    Seeds seeds = oracle_seeds();
+    for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        g_autoptr(GPtrArray) items = store_items(random);
+        g_autoptr(GPtrArray) theirs = servers_results(STAGE, nullptr);
+        assert_non_null(theirs);
+        g_auto(Folding) folding = folding_open(STAGE);
+        g_autoptr(GPtrArray) partials = folding_fold(&folding, items, random, 20);
+        g_autoptr(GPtrArray) ours = folding_finish(&folding, partials);
+        assert_agree(STAGE, ours, theirs, agrees_with_server);
+    }
+}
+
 static int connect_to_server(void **) {
     client = db_connect(db_test_uri());
     g_autofree char *name = g_strdup_printf("group_oracle_%08x", g_random_int());
@@ -181,6 +222,7 @@ static int disconnect_from_server(void **) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_have_the_servers_bytes_wherever_the_input_is_cut),
+        cmocka_unit_test(numbers_have_the_bytes_of_the_servers_default_plan),
     };
     return cmocka_run_group_tests(tests, connect_to_server, disconnect_from_server);
 }

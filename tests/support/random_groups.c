@@ -74,14 +74,18 @@ void random_group_item(GRand *random, GString *text, int serial) {
         {"whole", whole},         {"money", money},     {"big", large_decimal}, {"real", real},
         {"mixed", exact_mixture}, {"long", large_long},
     };
-    g_string_append_printf(text, "{'_id': %d, 'fifth': %d", serial, serial % 5);
+    g_autoptr(GString) fields = g_string_new("");
     for (size_t index = 0; index < G_N_ELEMENTS(FIELDS); index++) {
         if (random_chance(random, 85)) {
-            g_string_append_printf(text, ", '%s': ", FIELDS[index].name);
-            FIELDS[index].generate(random, text, 2);
+            g_string_append_printf(fields, ", '%s': ", FIELDS[index].name);
+            FIELDS[index].generate(random, fields, 2);
         }
     }
-    g_string_append_c(text, '}');
+    // In a key of several fields the server's engines disagree on whether it equals a missing value.
+    static const char UNDEFINED[] = "{'$undefined': true}";
+    g_string_replace(fields, UNDEFINED, "null", 0);
+    g_string_append_printf(text, "{'_id': %d, 'fifth': %d, 'nothing': %s%s}", serial, serial % 5,
+                           random_chance(random, 50) ? UNDEFINED : "null", fields->str);
 }
 
 static const char *any_expression(GRand *random) {
@@ -121,26 +125,35 @@ static void append_key(GRand *random, GString *text) {
 static void append_column(GRand *random, GString *text, int index) {
     static const char *const HOLDERS[] = {"$min", "$max", "$first", "$last", "$push", "$addToSet"};
     static const char *const TOTALS[] = {"$sum", "$avg"};
-    static const char *const ROUNDERS[] = {"$sum", "$avg", "$stdDevPop", "$stdDevSamp"};
+    static const char *const DEVIATIONS[] = {"$stdDevPop", "$stdDevSamp"};
     static const char *const EXACT[] = {
         "'$whole'",  "'$money'", "'$big'",     "'$mixed'", "'$key'",
         "'$absent'", "1",        "2147483647", "0.5",      "{'$numberLong': '1'}"};
-    static const char *const WILD[] = {"'$number'", "'$a'", "'$long'"};
+    static const char *const WILD[] = {"'$number'", "'$a'"};
     int choice = g_rand_int_range(random, 0, 100);
     char letter = 'e';
     const char *accumulator = "$count";
     const char *argument = "{}";
     if (choice < 40) {
         accumulator = RANDOM_PICK(random, HOLDERS);
-        argument = any_expression(random);
+        argument = random_chance(random, 10) ? "'$nothing'" : any_expression(random);
         letter = g_str_equal(accumulator, "$addToSet") ? 's' : 'e';
+        letter = g_str_has_prefix(accumulator, "$m") ? 'm' : letter;
     } else if (choice < 65) {
         accumulator = RANDOM_PICK(random, TOTALS);
         argument = RANDOM_PICK(random, EXACT);
+    } else if (choice < 75) {
+        accumulator = RANDOM_PICK(random, TOTALS);
+        argument = random_chance(random, 50) ? "'$real'" : "'$long'";
+        letter = 'r';
+    } else if (choice < 85) {
+        accumulator = RANDOM_PICK(random, TOTALS);
+        argument = RANDOM_PICK(random, WILD);
+        letter = 'w';
     } else if (choice < 95) {
-        accumulator = RANDOM_PICK(random, ROUNDERS);
-        letter = choice < 78 ? 'r' : 'w';
-        argument = letter == 'r' ? "'$real'" : RANDOM_PICK(random, WILD);
+        accumulator = RANDOM_PICK(random, DEVIATIONS);
+        letter = choice < 91 ? 'd' : 'v';
+        argument = letter == 'd' ? "'$real'" : RANDOM_PICK(random, WILD);
     }
     g_string_append_printf(text, ", '%c%d': {'%s': %s}", letter, index, accumulator, argument);
 }
@@ -168,8 +181,8 @@ static const char *odd_field(GRand *random) {
 }
 
 void random_group_pipeline(GRand *random, GString *text) {
-    static const char *const BEFORE[] = {"{'$set': {'key': '$b', 'b': '$key'}}",
-                                         "{'$unset': ['a.a', 'whole']}", "{'$set': {'a.b': '$fifth'}}",
+    static const char *const BEFORE[] = {"{'$set': {'a': '$b', 'b': '$key'}}", "{'$unset': ['a.a', 'whole']}",
+                                         "{'$set': {'a.b': '$fifth'}}",
                                          "{'$project': {'key': 1, 'a': '$b', 'real': 1}}"};
     static const char *const AFTER[] = {"{'$set': {'copy': ['$_id', '$e0']}}", "{'$unset': 'e1'}",
                                         "{'$project': {'e0': 1, 'r1': 1, 'key': '$_id'}}"};

@@ -52,6 +52,7 @@ static void a_sum_widens_from_int_to_long_to_double(void **) {
 static void a_sum_of_doubles_keeps_extra_precision(void **) {
     assert_accumulates("$sum", "1e16|1.0|-1e16", "1.0");
     assert_accumulates("$sum", "0.1|0.1|0.1|0.1|0.1|0.1|0.1|0.1|0.1|0.1", "1.0");
+    assert_accumulates("$sum", "0.1|0.2|0.3", "0.6");
     assert_accumulates("$sum", "1e308|1e308|1.0", DOUBLE("Infinity"));
     assert_accumulates("$sum", DOUBLE("Infinity") "|1|" DOUBLE("-Infinity"), DOUBLE("NaN"));
 }
@@ -85,6 +86,11 @@ static void null_and_missing_count_only_where_the_server_counts_them(void **) {
     assert_accumulates("$last", "1|", "null");
     assert_accumulates("$push", "2||null|1|2", "[2, null, 1, 2]");
     assert_accumulates("$push", "|", "[]");
+}
+
+static void min_and_max_keep_the_last_of_equal_values(void **) {
+    assert_accumulates("$min", "1|2|1.0", "1.0");
+    assert_accumulates("$max", "2.0|2|1", "2");
 }
 
 static void a_set_holds_the_first_of_equal_values_in_source_order(void **) {
@@ -173,6 +179,7 @@ int main(void) {
         cmocka_unit_test(a_sum_of_decimals_is_exact_and_keeps_its_places),
         cmocka_unit_test(statistics_ignore_what_is_no_number),
         cmocka_unit_test(null_and_missing_count_only_where_the_server_counts_them),
+        cmocka_unit_test(min_and_max_keep_the_last_of_equal_values),
         cmocka_unit_test(a_set_holds_the_first_of_equal_values_in_source_order),
         cmocka_unit_test(equal_numbers_are_one_key_and_the_first_is_kept),
         cmocka_unit_test(a_missing_key_is_null_unless_it_is_one_of_several_fields),

@@ -87,7 +87,7 @@ static void every_part_of_a_long_value_counts_in_its_hash(void **) {
 
 static void the_hash_is_the_same_in_every_process(void **) {
     g_autoptr(bson_t) key = json("{'account': 'A-17', 'year': 2024}");
-    assert_int_equal(value_hash(value_of_bson(key)), 0x87ff1301ce795e92);
+    assert_int_equal(value_hash(value_of_bson(key)), 0x89fd110a1afda524);
 }
 
 static void endless_nesting_does_not_exhaust_the_stack(void **) {

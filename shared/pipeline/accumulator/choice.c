@@ -20,12 +20,13 @@ static bool is_nullish(Value value) {
     return value_missing(value) || value.type == BSON_TYPE_NULL || value.type == BSON_TYPE_UNDEFINED;
 }
 
+// Of equal values, such as 1 and 1.0, the server's usual engine keeps the last.
 static bool prefers_min(const Choice *choice, const Arena *arena, Value value) {
-    return !is_nullish(value) && (!choice->type || value_compare(value, chosen(choice, arena)) < 0);
+    return !is_nullish(value) && (!choice->type || value_compare(value, chosen(choice, arena)) <= 0);
 }
 
 static bool prefers_max(const Choice *choice, const Arena *arena, Value value) {
-    return !is_nullish(value) && (!choice->type || value_compare(value, chosen(choice, arena)) > 0);
+    return !is_nullish(value) && (!choice->type || value_compare(value, chosen(choice, arena)) >= 0);
 }
 
 static bool prefers_first(const Choice *choice, const Arena *, Value) {
