@@ -29,9 +29,7 @@ void arena_reset(Arena *arena) {
 static Place add_block(Arena *arena, size_t size) {
     uint32_t count = arena->block_count++;
     g_assert(count < 1U << (32 - PLACE_OFFSET_BITS)); // 4 GiB at the least
-    if ((count & (count - 1)) == 0) {
-        arena->blocks = g_renew(uint8_t *, arena->blocks, MAX(1, 2 * (size_t)count));
-    }
+    arena->blocks = g_renew(uint8_t *, arena->blocks, arena->block_count);
     arena->blocks[count] = g_malloc(size);
     arena->bytes += size;
     return count << PLACE_OFFSET_BITS;

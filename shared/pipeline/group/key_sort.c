@@ -86,13 +86,14 @@ SortedKey *key_sort(const uint32_t *entries, size_t count, ValueOfEntry *value_o
         all[index] = (SortedKey){.entry = entries[index]};
     }
     Keys keys = {value_of, context};
-    g_autofree SortedKey *spare = g_new(SortedKey, count);
+    SortedKey *spare = g_new(SortedKey, count);
     for (size_t digit = fill_digits(&keys, all, count); digit-- > 0;) {
         distribute(all, spare, count, digit);
         SortedKey *distributed = spare;
         spare = all;
         all = distributed;
     }
+    g_free(spare);
     settle_ties(&keys, all, count);
     return all;
 }
