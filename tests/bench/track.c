@@ -1,6 +1,7 @@
 #include "tests/bench/track.h"
 
 #include "tests/support/comparison.h"
+#include "tests/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/give_up.h"
 
@@ -8,11 +9,14 @@ constexpr int LONGEST_RUN_SECONDS = 2 * 60 * 60;
 
 Track track_open(void) {
     mongoc_client_t *client = db_connect(db_test_uri());
+    // A debug build, such as conda-forge's, would otherwise slow its own $group by spilling on purpose.
+    g_autoptr(mongoc_database_t) admin = mongoc_client_get_database(client, "admin");
+    db_do(admin, "{'setParameter': 1, 'internalQuerySlotBasedExecutionHashAggIncreasedSpilling': 'never'}");
     return (Track){
         .folder = scratch_new(),
         .client = client,
         .db = mongoc_client_get_database(client, "bench"),
-        .admin = mongoc_client_get_database(client, "admin"),
+        .admin = g_steal_pointer(&admin),
     };
 }
 
