@@ -34,6 +34,13 @@ static const Contender DUMP_RESTORE = {
     .output = GIVES_COPY,
 };
 
+#define SET_SPILLING(when)                                                                                   \
+    "run_command \"$URI\" admin \"{'setParameter': 1, "                                                      \
+    "'internalQuerySlotBasedExecutionHashAggIncreasedSpilling': '" when "'}\""
+
+static const Contender OUT_AS_BUILT = {
+    .name = "$out, with a debug build's spills",
+    .command = SET_SPILLING("inDebug") " && " ON_SERVER("{'\\$out': 'target'}") " && " SET_SPILLING("never")};
 static const Contender PER_DAY = {.name = "$group for each day, in parallel",
                                   .command = "per_day \"$URI\" \"$STAGES\""};
 static const Contender SCAN = {
@@ -77,7 +84,7 @@ const Race RACES[] = {
         .name = "statistics",
         .job = "jobs/statistics.yaml",
         .stages = DAILY_TOTALS,
-        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&SCAN, 0}},
+        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&OUT_AS_BUILT, 0}, {&SCAN, 0}},
     },
     {
         .name = "statistics-tenfold",
@@ -90,7 +97,7 @@ const Race RACES[] = {
         .name = "few-groups",
         .job = "jobs/few-groups.yaml",
         .stages = TOTALS_BY("'$kind'"),
-        .peers = {{&OUT, 1}},
+        .peers = {{&OUT, 1}, {&OUT_AS_BUILT, 0}, {&SCAN, 0}},
     },
     {
         .name = "many-groups",
