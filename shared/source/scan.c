@@ -9,8 +9,8 @@
 #include "shared/source/ties.h"
 #include "shared/value/order.h"
 
-// A value that has more than this share of the collection is found faster by walking `_id` than by sorting.
-constexpr int64_t DENSE_SHARE = 32;
+// Sorting a document takes the server about as long as walking past this many.
+constexpr int64_t WALKED_PER_SORTED = 3;
 
 typedef struct {
     Source base;
@@ -51,10 +51,11 @@ static void open_by_field(Scan *scan) {
     stream_find(&scan->stream, spec->place, wanted(scan, bounds), options, spec->from);
 }
 
-static bool is_dense(const ScanSpec *spec, const bson_t *one_value) {
+// The server either reads all documents of the value and sorts them, or walks the range of `_id`.
+static bool is_faster_by_walking(const ScanSpec *spec, const bson_t *one_value, const bson_t *ids) {
     Collection collection = {spec->connection, spec->place.database, spec->place.collection};
-    return estimate_items(collection, value_of_bson(one_value)) >
-           estimate_items(collection, (Value){}) / DENSE_SHARE;
+    return estimate_items(collection, value_of_bson(one_value)) * WALKED_PER_SORTED >
+           estimate_items(collection, value_of_bson(ids));
 }
 
 // With no field there is no hint, so that the server may use another index for a filter that matches little.
@@ -64,7 +65,7 @@ static void open_by_id(Scan *scan) {
     bson_t *bounds = filter_between(nullptr, scan->id, (Edge){last_id_of_value(scan), false});
     if (spec->field) {
         bson_t *one_value = filter_between(spec->field, scan->value, scan->value);
-        if (value_missing(value_at_path(spec->index, "key._id")) && is_dense(spec, one_value)) {
+        if (!scan_index_has_ids(spec->index) && is_faster_by_walking(spec, one_value, bounds)) {
             BCON_APPEND(options, "hint", "{", "_id", BCON_INT32(1), "}");
         } else {
             value_append_to(options, "hint", value_field(spec->index, "name"));
@@ -214,6 +215,8 @@ Source *scan_open(const ScanSpec *spec, Range range) {
                    .value = {value_field(range.from, "value"), true},
                    .id = {value_field(range.from, "id"), true},
                    .by_id = !spec->field};
+    // A range within one value is part of a large one, whose first ties would be gathered in vain.
+    scan->by_id = scan->by_id || (!value_missing(scan->id.value) && !value_missing(last_id_of_value(scan)));
     return &scan->base;
 }
 

@@ -23,5 +23,10 @@ Source *scan_open(const ScanSpec *spec, Range range);
 // A scan of the step's own source.
 Source *scan_open_step(const StepDefinition *step, const Assignment *assignment, Range range, Error *error);
 
+// Whether the index finds a range of `_id`s among the documents of one value without reading the others.
+static inline bool scan_index_has_ids(Value index) {
+    return !value_missing(value_at_path(index, "key._id"));
+}
+
 // The field that comes before `_id` in the step's source order, or nullptr.
 const char *scan_order_field(const StepDefinition *step);

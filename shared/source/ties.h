@@ -1,6 +1,5 @@
 // The documents that share one value of the field. An index gives them in no fixed order, so they are sorted
-// by
-// `_id` here. It starts as `(Ties){}`.
+// by `_id` here. It starts as `(Ties){}`.
 #pragma once
 
 #include "shared/value/buffer.h"
