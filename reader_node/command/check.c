@@ -1,5 +1,5 @@
 #include "reader_node/command/command.h"
-#include "reader_node/step/survey.h"
+#include "reader_node/partition/partitioner.h"
 #include "reader_node/target/publishing.h"
 
 static void print_value(const char *label, Value value) {
@@ -31,6 +31,22 @@ static void print_step(const StepDefinition *step) {
     }
 }
 
+static bool print_partitions(const Survey *survey, Error *error) {
+    g_autoptr(Plan) plan = plan_new("");
+    if (!partitioner_plan(survey, nullptr, plan, error)) {
+        return false;
+    }
+    guint count = plan->partitions->len;
+    printf("  %-10s %u", "partitions", count);
+    if (count > 0) {
+        const Partition *first = plan->partitions->pdata[0];
+        const Partition *last = plan->partitions->pdata[count - 1];
+        printf(", %s to %s", first->name, last->name);
+    }
+    putchar('\n');
+    return true;
+}
+
 static bool print_survey(const Job *job, size_t index, Error *error) {
     g_autoptr(Survey) survey = survey_new(job, index, error);
     if (!survey) {
@@ -47,7 +63,7 @@ static bool print_survey(const Job *job, size_t index, Error *error) {
            survey->path == PATH_BY_KEY ? "plain inserts into a staging collection"
                                        : "one transaction a chunk",
            survey->ordered ? "one at a time, because two items may have the same key" : "side by side");
-    return true;
+    return survey->step->partition.by == SPLIT_NONE || print_partitions(survey, error);
 }
 
 ExitCode command_check(const Invocation *invocation) {

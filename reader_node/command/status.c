@@ -39,22 +39,37 @@ static void print_list(Value instances) {
     }
 }
 
+static void print_bound(const char *name, Value context) {
+    Value bound = value_field(context, name);
+    if (bound.type != BSON_TYPE_NULL) {
+        g_autofree char *text = value_excerpt(bound);
+        printf("  %s %s", name, text);
+    }
+}
+
+static void print_partition(Value partition) {
+    Value remaining = value_field(partition, "remaining");
+    Value next = value_at_path(value_field(remaining, "0"), "from");
+    if (*text_of(partition, "name")) {
+        Counts counts = counts_from(value_field(partition, "counts"));
+        g_autofree char *summary = counts_describe(&counts);
+        printf("    %s  %s  %s", text_of(partition, "name"),
+               value_empty(remaining) ? "COMPLETED" : "UNFINISHED", summary);
+        print_bound("from", value_field(partition, "context"));
+        print_bound("to", value_field(partition, "context"));
+        putchar('\n');
+    } else if (!value_empty(next)) {
+        g_autofree char *position = value_excerpt(next);
+        printf("    goes on from %s\n", position);
+    }
+}
+
 static void print_step(Value step) {
     Counts counts = counts_from(value_field(step, "counts"));
     g_autofree char *summary = counts_describe(&counts);
     printf("  %s  %s  %s\n", text_of(step, "step"), text_of(step, "status"), summary);
     FOR_EACH_FIELD (partition, value_field(step, "partitions")) {
-        if (*text_of(partition.value, "name")) {
-            counts = counts_from(value_field(partition.value, "counts"));
-            g_autofree char *own = counts_describe(&counts);
-            printf("    %s  %s  %s\n", text_of(partition.value, "name"),
-                   value_empty(value_field(partition.value, "remaining")) ? "COMPLETED" : "UNFINISHED", own);
-        }
-        Value next = value_field(value_field(value_field(partition.value, "remaining"), "0"), "from");
-        if (!*text_of(partition.value, "name") && !value_empty(next)) {
-            g_autofree char *position = value_excerpt(next);
-            printf("    goes on from %s\n", position);
-        }
+        print_partition(partition.value);
     }
 }
 

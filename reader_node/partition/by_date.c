@@ -1,11 +1,12 @@
 // Years, months, days or hours as the clocks of a time zone show them.
 #include "reader_node/partition/partitioner.h"
 
-#include "shared/value/calendar.h"
+#include "shared/value/civil.h"
 #include "shared/value/order.h"
+#include "shared/value/zone.h"
 
 constexpr int64_t HOUR_MS = 3'600'000;
-// Well within GLib's calendar: 0002-01-01 and 9998-01-01.
+// Well within the calendar of GLib, which spells the names: 0002-01-01 and 9998-01-01.
 constexpr int64_t EARLIEST_MS = -62'104'060'800'000;
 constexpr int64_t LATEST_MS = 253'339'228'800'000;
 // With more than this, units that hold nothing get no partition: one stray date would otherwise make
@@ -18,7 +19,7 @@ static const struct {
 } UNITS[] = {[SPLIT_YEAR] = {"%Y", 8760},
              [SPLIT_MONTH] = {"%Y-%m", 720},
              [SPLIT_DAY] = {"%F", 24},
-             [SPLIT_HOUR] = {"%FT%H:00%:z", 1}};
+             [SPLIT_HOUR] = {"%FT%H:00", 1}};
 
 // `stored` holds the bytes.
 static Value date_value(int64_t milliseconds, uint64_t *stored) {
@@ -27,26 +28,32 @@ static Value date_value(int64_t milliseconds, uint64_t *stored) {
 }
 #define DATE(milliseconds) date_value(milliseconds, &(uint64_t){})
 
-static GDateTime *local_time(int64_t milliseconds, GTimeZone *zone) {
-    g_autoptr(GDateTime) utc =
-        g_date_time_new_from_unix_utc((milliseconds / 1000) - (milliseconds % 1000 < 0));
-    return g_date_time_to_timezone(utc, zone);
+static int64_t wall_clock(Zone *zone, int64_t instant) {
+    int64_t second = floor_divide(instant, 1000);
+    return second + zone_span(zone, second).offset;
 }
 
-// The start of the unit that is `ahead` units after the one with this time.
-static int64_t unit_start(GDateTime *time, Split unit, int ahead) {
+// The start of the unit that is `ahead` units after the instant's. Of a repeated midnight it is the first.
+static int64_t unit_start(Zone *zone, int64_t instant, Split unit, int ahead) {
+    int64_t wall = wall_clock(zone, instant);
     if (unit == SPLIT_HOUR) {
-        int64_t past = (g_date_time_get_minute(time) * 60) + g_date_time_get_second(time);
-        return ((g_date_time_to_unix(time) - past) * 1000) + (ahead * HOUR_MS);
+        return ((floor_divide(instant, 1000) - floor_remainder(wall, 3600)) * 1000) + (ahead * HOUR_MS);
     }
-    g_autoptr(GDateTime) first =
-        g_date_time_new_utc(g_date_time_get_year(time), unit > SPLIT_YEAR ? g_date_time_get_month(time) : 1,
-                            unit > SPLIT_MONTH ? g_date_time_get_day_of_month(time) : 1, 0, 0, 0);
-    g_autoptr(GDateTime) wall_clock =
-        g_date_time_add_full(first, unit == SPLIT_YEAR ? ahead : 0, unit == SPLIT_MONTH ? ahead : 0,
-                             unit == SPLIT_DAY ? ahead : 0, 0, 0, 0);
-    return moment_instant((Moment){g_date_time_to_unix(wall_clock) * 1000, true},
-                          g_date_time_get_timezone(time));
+    int64_t day = floor_divide(wall, SECONDS_PER_DAY);
+    CivilDate date = civil_date(day);
+    int64_t month = unit == SPLIT_YEAR ? 1 + (12 * ahead) : date.month + ahead;
+    int64_t first = unit == SPLIT_DAY ? day + ahead : civil_month_start(date.year, month);
+    return zone_instant(zone, first * SECONDS_PER_DAY, true) * 1000;
+}
+
+// An hour's has the offset, because the clocks may show it twice.
+static char *unit_name(Zone *zone, int64_t instant, Split unit) {
+    g_autoptr(GDateTime) wall = g_date_time_new_from_unix_utc(wall_clock(zone, instant));
+    g_autofree char *name = g_date_time_format(wall, UNITS[unit].format);
+    int minutes = zone_span(zone, floor_divide(instant, 1000)).offset / 60;
+    return unit == SPLIT_HOUR ? g_strdup_printf("%s%c%02d:%02d", name, minutes < 0 ? '-' : '+',
+                                                abs(minutes) / 60, abs(minutes) % 60)
+                              : g_steal_pointer(&name);
 }
 
 static guint sampled_below(const Cutter *cutter, Value bound) {
@@ -58,18 +65,24 @@ static guint sampled_below(const Cutter *cutter, Value bound) {
     return index;
 }
 
+static void add(Cutter *cutter, const char *name, const char *parent, Value from, Value to) {
+    // With one bound, the sample has values of other types too.
+    cutter->passed = value_missing(from) ? 0 : sampled_below(cutter, from);
+    cutter_add(cutter, name, parent, from, to, sampled_below(cutter, to));
+}
+
 // Adds the unit that holds the instant, within `*start` and `limit`, and moves `*start` to its end.
-static void add_unit(Cutter *cutter, GTimeZone *zone, int64_t instant, int64_t *start, int64_t limit) {
+static void add_unit(Cutter *cutter, Zone *zone, int64_t instant, int64_t *start, int64_t limit) {
     const Partitioning *partition = &cutter->survey->step->partition;
-    g_autoptr(GDateTime) time = local_time(instant, zone);
-    int64_t from = CLAMP(unit_start(time, partition->by, 0), *start, instant);
     // Where clocks go back over midnight, the next day has begun once already.
-    int64_t to = unit_start(time, partition->by, unit_start(time, partition->by, 1) > instant ? 1 : 2);
-    *start = MIN(to, limit);
-    g_autofree char *name = g_date_time_format(time, UNITS[partition->by].format);
-    g_autofree char *parent =
-        partition->outer ? g_date_time_format(time, UNITS[partition->outer].format) : nullptr;
-    cutter_add(cutter, name, parent, DATE(from), DATE(*start), sampled_below(cutter, DATE(*start)));
+    instant = unit_start(zone, instant, partition->by, 1) > instant
+                  ? instant
+                  : unit_start(zone, instant, partition->by, 1);
+    int64_t from = MAX(MIN(unit_start(zone, instant, partition->by, 0), instant), *start);
+    *start = MIN(unit_start(zone, instant, partition->by, 1), limit);
+    g_autofree char *name = unit_name(zone, instant, partition->by);
+    g_autofree char *parent = partition->outer ? unit_name(zone, instant, partition->outer) : nullptr;
+    add(cutter, name, parent, DATE(from), DATE(*start));
 }
 
 static bool probe_date(Cutter *cutter, int64_t from, int64_t to, int direction, int64_t *found,
@@ -96,7 +109,10 @@ static bool add_units(Cutter *cutter, Error *error) {
         return start >= limit;
     }
     bool sparse = (last - instant) / (UNITS[partition->by].hours * HOUR_MS) > MOST_UNITS_UNPROBED;
-    g_autoptr(GTimeZone) zone = partitioning_zone(partition);
+    Zone zone = {};
+    if (partition->timezone && !zone_parse(partition->timezone, &zone, error)) {
+        return false;
+    }
     for (; instant <= last; instant = start) {
         if (sparse && !probe_date(cutter, instant, limit, 1, &instant, error)) {
             return false;
@@ -109,7 +125,7 @@ static bool add_units(Cutter *cutter, Error *error) {
                         "there would be more than %" PRId64 "; use a longer unit, or `from` and `to`",
                         MAX_PARTITIONS);
         }
-        add_unit(cutter, zone, instant, &start, limit);
+        add_unit(cutter, &zone, instant, &start, limit);
     }
     return true;
 }
@@ -122,7 +138,7 @@ static bool add_others(Cutter *cutter, const char *name, Value from, Value to, E
         return false;
     }
     if (!value_missing(found)) {
-        cutter_add(cutter, name, nullptr, from, to, sampled_below(cutter, to));
+        add(cutter, name, nullptr, from, to);
     }
     return true;
 }

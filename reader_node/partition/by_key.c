@@ -2,8 +2,6 @@
 // few values gives fewer than were asked for.
 #include "reader_node/partition/partitioner.h"
 
-#include "shared/value/order.h"
-
 // Their sizes then differ by about 7%.
 constexpr int64_t SAMPLED_PER_PARTITION = 200;
 
@@ -19,11 +17,13 @@ bool partition_by_key(Cutter *cutter, Error *error) {
     }
     int64_t sampled = cutter->sample->len;
     Value from = partition->from;
-    for (guint index = 1; index < sampled; index++) {
-        Value value = cutter_sampled_value(cutter, index);
+    for (guint index = 0, end = 0; index < sampled; index = end) {
+        end = cutter_end_of_value(cutter, index);
         int64_t left = partition->count - cutter->plan->partitions->len;
-        if (left > 1 && (index - cutter->passed) * left >= sampled - cutter->passed &&
-            value_compare(value, cutter_sampled_value(cutter, index - 1)) != 0) {
+        // A value goes to the side on which most of it lies.
+        if (index > 0 && left > 1 &&
+            (((index + end) / 2) - cutter->passed) * left >= sampled - cutter->passed) {
+            Value value = cutter_sampled_value(cutter, index);
             add(cutter, from, value, index);
             from = value;
         }

@@ -1,6 +1,7 @@
 #include "reader_node/partition/cutter.h"
 
 #include "shared/source/estimate.h"
+#include "shared/source/scan.h"
 #include "shared/value/order.h"
 
 constexpr int64_t SAMPLE_ITEMS = 1024;
@@ -9,8 +10,9 @@ constexpr int64_t SAMPLE_GROWTH = 16;
 constexpr int64_t LARGEST_SAMPLE = 200'000;
 constexpr guint RANGES_PER_STEP = 64;
 constexpr double LEAST_RANGE_BYTES = 4 << 20;
-// Twice the share from which a scan walks `_id`. With less, each range within one value would sort all of it.
-constexpr guint DENSE_SHARE = 16;
+// The ranges within one value may walk all of `_id` between them, so it must hold this share of the
+// collection.
+constexpr guint DENSE_SHARE = 4;
 
 void cutter_release(Cutter *cutter) {
     stream_release(&cutter->stream);
@@ -62,10 +64,10 @@ static bool draw(Cutter *cutter, Value filter, int64_t size, bool match_first, i
     return false;
 }
 
-// Some operators, such as $text, cannot follow $sample.
-static bool draw_matching(Cutter *cutter, int64_t size, int64_t *bytes, Error *error) {
-    return draw(cutter, survey_common_filter(cutter->survey), size, false, bytes, error) ||
-           (error->kind == ERROR_PERMANENT && draw(cutter, (Value){}, size, false, bytes, error));
+// $text cannot follow $sample, and $where cannot stand in a pipeline at all.
+static bool draw_matching(Cutter *cutter, int64_t size, bool match_first, int64_t *bytes, Error *error) {
+    return draw(cutter, survey_common_filter(cutter->survey), size, match_first, bytes, error) ||
+           (error->kind == ERROR_PERMANENT && draw(cutter, (Value){}, size, match_first, bytes, error));
 }
 
 static bool gains_from_cuts(const Survey *survey) {
@@ -84,13 +86,13 @@ bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error) {
     }
     int64_t enough = size / (SAMPLE_GROWTH / 2);
     int64_t bytes = 0;
-    bool drawn = draw_matching(cutter, size, &bytes, error);
+    bool drawn = draw_matching(cutter, size, false, &bytes, error);
     if (drawn && cutter->sample->len < enough && size < MIN(most, total)) {
         size = MIN(size * SAMPLE_GROWTH, most);
-        drawn = draw_matching(cutter, size, &bytes, error);
+        drawn = draw_matching(cutter, size, false, &bytes, error);
     }
     if (drawn && wanted > 0 && cutter->sample->len < enough && size < total) {
-        return draw(cutter, survey_common_filter(cutter->survey), size, true, &bytes, error);
+        return draw_matching(cutter, size, true, &bytes, error);
     }
     if (drawn && bytes > 0 && total > 0 && gains_from_cuts(cutter->survey)) {
         cutter->drawn = (guint)MIN(size, total);
@@ -105,18 +107,22 @@ Value cutter_sampled_value(const Cutter *cutter, guint index) {
     return value_field(value_of_bson(cutter->sample->pdata[index]), cutter->field ? "value" : "id");
 }
 
+guint cutter_end_of_value(const Cutter *cutter, guint index) {
+    Value value = cutter_sampled_value(cutter, index);
+    while (index < cutter->sample->len && value_compare(cutter_sampled_value(cutter, index), value) == 0) {
+        index++;
+    }
+    return index;
+}
+
 static bool may_cut_within_value(const Cutter *cutter, guint index) {
     Value value = cutter_sampled_value(cutter, index);
     guint first = index;
-    guint end = index;
     while (first > 0 && value_compare(cutter_sampled_value(cutter, first - 1), value) == 0) {
         first--;
     }
-    while (end < cutter->sample->len && value_compare(cutter_sampled_value(cutter, end), value) == 0) {
-        end++;
-    }
-    return (end - first) * DENSE_SHARE >= cutter->drawn ||
-           !value_missing(value_at_path(cutter->survey->field_index, "key._id"));
+    return (cutter_end_of_value(cutter, index) - first) * DENSE_SHARE >= cutter->drawn ||
+           scan_index_has_ids(cutter->survey->field_index);
 }
 
 static bson_t *position_or_open(const Cutter *cutter, Value value) {

@@ -33,6 +33,9 @@ bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error);
 
 Value cutter_sampled_value(const Cutter *cutter, guint index);
 
+// The index past the last of the sample that has the same value as this one.
+guint cutter_end_of_value(const Cutter *cutter, guint index);
+
 // The next partition, from one value up to another; either may be missing for an open end. It holds the
 // sample up to the index `sample_end`. `parent` may be nullptr.
 void cutter_add(Cutter *cutter, const char *name, const char *parent, Value from, Value to, guint sample_end);

@@ -39,6 +39,19 @@ static bool warn_of_other_types(const Survey *survey, const LogScope *scope, Err
     return reply;
 }
 
+// A placeholder's value may suit one partition and not the next.
+static bool check_bindings(const Survey *survey, const Plan *plan, Error *error) {
+    for (guint number = 0; survey->varies && number < plan->partitions->len; number++) {
+        const Partition *partition = plan->partitions->pdata[number];
+        g_autoptr(StepDefinition) bound =
+            job_bind_partition(survey->job, survey->index, value_of_bson(partition->context), error);
+        if (!bound) {
+            return FAIL_WITHIN(error, "partition %s", partition->name);
+        }
+    }
+    return true;
+}
+
 bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error) {
     const Partitioning *partition = &survey->step->partition;
     if (partition->by == SPLIT_NONE) {
@@ -50,11 +63,17 @@ bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, E
                              .field = scan_order_field(survey->step),
                              .plan = plan,
                              .stream.client = client_open(survey->source.collection.connection)};
-    if (!PARTITIONERS[partition->by](&cutter, error) || !warn_of_other_types(survey, scope, error)) {
+    if (!PARTITIONERS[partition->by](&cutter, error) || !check_bindings(survey, plan, error) ||
+        !warn_of_other_types(survey, scope, error)) {
         return FAIL_WITHIN(error, "cannot plan the partitions");
     }
-    LOG_EVENT("partition.planned", scope, BCON_NEW("partitions", BCON_INT64(plan->partitions->len)),
-              "%u partitions by %s of `%s`, handler %s", plan->partitions->len, split_name(partition->by),
-              partition->field, handler_name(partition->handler));
+    int64_t ranges = 0;
+    for (guint number = 0; number < plan->partitions->len; number++) {
+        ranges += ((const Partition *)plan->partitions->pdata[number])->remaining->len;
+    }
+    log_event(scope ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "partition.planned", scope,
+              BCON_NEW("partitions", BCON_INT64(plan->partitions->len), "ranges", BCON_INT64(ranges)),
+              "%u partitions by %s of `%s` in %" PRId64 " ranges, handler %s", plan->partitions->len,
+              split_name(partition->by), partition->field, ranges, handler_name(partition->handler));
     return true;
 }

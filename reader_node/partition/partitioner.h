@@ -8,5 +8,6 @@ typedef bool Partitioner(Cutter *cutter, Error *error);
 Partitioner partition_by_date;
 Partitioner partition_by_key;
 
-// With the partitioner that the step names. A step that names none has one nameless partition.
+// With the partitioner that the step names. A step that names none has one nameless partition. `scope` is
+// nullptr if the plan is only to be shown.
 bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error);
