@@ -86,13 +86,16 @@ static void offer_held(Delivery *delivery) {
     }
 }
 
-// A partition's chunks are neighbours in the queue.
+// A partition's chunks are neighbours in the queue. An empty range waits until those before it have been
+// sent, so that partitions start in order.
 static void move_checkpoints(Delivery *delivery) {
     const Partition *blocked = nullptr;
+    bool all_sent = true;
     for (GList *entry = delivery->chunks.head, *next = nullptr; entry; entry = next) {
         next = entry->next;
         Chunk *chunk = entry->data;
-        if (chunk->state != CHUNK_DONE || chunk->partition == blocked) {
+        all_sent = all_sent && (chunk->state == CHUNK_DONE || chunk->attempt > 0);
+        if (chunk->state != CHUNK_DONE || chunk->partition == blocked || (!chunk->ticket && !all_sent)) {
             blocked = chunk->partition;
             continue;
         }
@@ -140,6 +143,7 @@ static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
     chunk->was_lost = false;
     chunk->attempt++;
     say(delivery, MESSAGE_WORK, chunk);
+    move_checkpoints(delivery);
 }
 
 static void finish(Delivery *delivery, Chunk *chunk, const Counts *counts) {

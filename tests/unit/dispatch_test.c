@@ -198,6 +198,37 @@ static void a_dead_readers_grants_are_freed(void **) {
     assert_said("grant 1 to A");
 }
 
+static void a_range_never_waits_behind_another(void **) {
+    worker_alive(X, 1);
+    offer(1, 1, UNIT_NO_QUEUE);
+    offer(2, 1, UNIT_NO_QUEUE);
+    assert_said("grant 1 to A");
+    worker_alive(Y, 1);
+    say(A, MESSAGE_WORK, 2);
+    assert_said("grant 2 to A, work 2 to Y");
+}
+
+static void only_the_holders_progress_reaches_the_reader(void **) {
+    worker_alive(X, 1);
+    start(1, 1);
+    worker_alive(Y, 1);
+    Header holding = {.type = MESSAGE_HOLDING, .reader = A, .unit = 1, .attempt = 1, .items = 5};
+    hear(X, holding);
+    hear(Y, holding);
+    assert_said("holding 1 to A, recall 1 to Y");
+}
+
+static void a_reader_can_recall_only_its_own_running_unit(void **) {
+    worker_alive(X, 1);
+    start(1, 1);
+    offer(2, 1, 0);
+    say(B, MESSAGE_RECALL, 1);
+    say(A, MESSAGE_RECALL, 2);
+    say(A, MESSAGE_RECALL, 1);
+    say(X, MESSAGE_RETURNED, 1);
+    assert_said("grant 2 to A, recall 1 to X, returned 1 to A");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void) {
@@ -214,6 +245,9 @@ int main(void) {
         TEST(a_unit_that_crosses_a_goodbye_is_returned_not_lost),
         TEST(a_worker_that_is_leaving_gets_nothing),
         TEST(a_dead_readers_grants_are_freed),
+        TEST(a_range_never_waits_behind_another),
+        TEST(only_the_holders_progress_reaches_the_reader),
+        TEST(a_reader_can_recall_only_its_own_running_unit),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
