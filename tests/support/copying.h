@@ -13,6 +13,7 @@ typedef struct {
     const char *target;
     const char *write;
     int chunk_size;
+    const char *partition; // its keys: "field: at, by: day"
 } Copy;
 
 // Writes the job `copying` to job.yaml, and returns the path.

@@ -15,9 +15,15 @@ static void fill(const Trial *trial) {
     mongoc_database_t *db = trial->fixture->db;
     g_autoptr(GString) items = g_string_new(nullptr);
     for (int id = 0; id < TRIAL_ITEMS; id++) {
-        g_string_append_printf(items, "%s{'_id': %d, 'amount': %d}", id ? ", " : "", id, id * 7);
+        // Four items share each hour, so commits fall among ties.
+        g_string_append_printf(
+            items, "%s{'_id': %d, 'amount': %d, 'at': {'$date': '2024-03-%02dT%02d:00:00Z'}}", id ? ", " : "",
+            id, id * 7, 1 + (id % TRIAL_DAYS), id / TRIAL_DAYS % TRIAL_CHUNK_SIZE);
     }
     db_insert(db, trial->source, "%s", items->str);
+    if (trial->handler) {
+        db_do(db, "{'createIndexes': '%s', 'indexes': [{'key': {'at': 1}, 'name': 'at'}]}", trial->source);
+    }
     if (has_mode(trial, "upsert")) {
         bson_destroy(db_first(db, trial->source,
                               "{'$match': {'_id': {'$mod': [%d, 0]}}}, %s, {'$merge': '%s'}", UNCHANGED_EVERY,
@@ -29,6 +35,10 @@ static void fill(const Trial *trial) {
 }
 
 const char *trial_job(const Trial *trial, const char *name, const char *step_line) {
+    const char *partition =
+        trial->handler ? fixture_text(trial->fixture, "partition: {field: at, by: [month, day], handler: %s}",
+                                      trial->handler)
+                       : "";
     return fixture_file(trial->fixture, fixture_text(trial->fixture, "%s.yaml", name),
                         "job: %s\n"
                         "steps:\n"
@@ -37,22 +47,28 @@ const char *trial_job(const Trial *trial, const char *name, const char *step_lin
                         "    process: [%s]\n"
                         "    write: {collection: @db.%s, mode: %s}\n"
                         "    chunk_size: %d\n"
+                        "    %s\n"
                         "    %s\n",
-                        name, trial->source, STAGE, trial->target, trial->mode, TRIAL_CHUNK_SIZE, step_line);
+                        name, trial->source, STAGE, trial->target, trial->mode, TRIAL_CHUNK_SIZE, step_line,
+                        partition);
 }
 
-Trial trial_new(Fixture *fixture, const char *name, const char *mode) {
-    Trial trial = {fixture, mode, name, fixture_text(fixture, "%s_source", name), nullptr};
+static Trial prepare(Fixture *fixture, const char *name, const char *mode, const char *handler) {
+    Trial trial = {fixture, mode, name, fixture_text(fixture, "%s_source", name), nullptr, handler};
     fill(&trial);
     trial.job = trial_job(&trial, name, "");
     return trial;
+}
+
+Trial trial_new(Fixture *fixture, const char *name, const char *mode) {
+    return prepare(fixture, name, mode, nullptr);
 }
 
 void trial_case_run(Fixture *fixture) {
     const TrialCase *trial_case = (const TrialCase *)fixture;
     fixture_set(fixture, "CHUNKLINE_BROKER=ipc://%s/broker", fixture->folder);
     fixture_set(fixture, "CHUNKLINE_THREADS=1");
-    Trial trial = trial_new(fixture, "posted", trial_case->mode);
+    Trial trial = prepare(fixture, "posted", trial_case->mode, trial_case->handler);
     trial_case->test(&trial);
 }
 

@@ -6,6 +6,8 @@
 constexpr int TRIAL_ITEMS = 300;
 constexpr int TRIAL_CHUNK_SIZE = 15;
 constexpr int TRIAL_CHUNKS = TRIAL_ITEMS / TRIAL_CHUNK_SIZE;
+// A partitioned trial has a partition for each day, from 2024-03-01 on.
+constexpr int TRIAL_DAYS = 5;
 
 // For the node whose silence a test waits out. The others keep the default, which no load exhausts.
 #define SHORT_LEASE "CHUNKLINE_LEASE_SECONDS=1"
@@ -16,6 +18,7 @@ typedef struct {
     const char *target; // also the job's name
     const char *source; // its `_id`s count from 0
     const char *job;
+    const char *handler; // nullptr if it is not partitioned
 } Trial;
 
 // Fills the source, and for `upsert` and `rebuild` the target too, and writes the job.
@@ -70,15 +73,19 @@ typedef struct {
     Fixture fixture;
     void (*test)(const Trial *);
     const char *mode;
+    const char *handler;
 } TrialCase;
 
 void trial_case_run(Fixture *fixture);
 
 // Entries of a CMUnitTest array, for `static void name(const Trial *trial)`.
-#define TRIAL(name, mode)                                                                                    \
+#define TRIAL_CASE(title, ...)                                                                               \
     {                                                                                                        \
-        #name "_in_" #mode, fixture_run, fixture_set_up, fixture_tear_down, &(TrialCase) {                   \
-            {.test = trial_case_run}, name, #mode                                                            \
+        title, fixture_run, fixture_set_up, fixture_tear_down, &(TrialCase) {                                \
+            {.test = trial_case_run}, __VA_ARGS__                                                            \
         }                                                                                                    \
     }
+#define TRIAL(name, mode) TRIAL_CASE(#name "_in_" #mode, name, #mode, nullptr)
+#define PARTITIONED_TRIAL(name, mode, handler)                                                               \
+    TRIAL_CASE(#name "_in_" #mode "_" #handler, name, #mode, #handler)
 #define TRIAL_IN_EVERY_MODE(name) TRIAL(name, insert), TRIAL(name, upsert), TRIAL(name, rebuild)
