@@ -3,6 +3,8 @@
 #include "shared/base/threads.h"
 #include "shared/node/log.h"
 
+#include <sys/mman.h>
+
 static const char VARIABLE[] = "CHUNKLINE_MONGO_URI";
 
 // The driver waits in silence, so it gets short turns, and the waiting is done in retry.c.
@@ -69,6 +71,9 @@ static bool add_connection(const char *program, const char *variable, const char
 
 bool connections_load(const char *program, Error *error) {
     mongoc_init();
+    // The driver's counters: a killed process would leave them in /dev/shm, to trouble the next with its pid.
+    g_autofree char *counters = g_strdup_printf("/mongoc-%d", getpid());
+    shm_unlink(counters);
     // The driver's complaints about a URI quote parts of it.
     mongoc_log_set_handler(nullptr, nullptr);
     connections = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
