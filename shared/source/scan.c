@@ -147,6 +147,16 @@ static bool is_within_ids(const Scan *scan, Value document) {
            (value_missing(last) || value_compare(id, last) < 0);
 }
 
+// As next_by_id, it may give nothing before the end.
+static bool next_of_ties(Scan *scan, Value *item, Error *error) {
+    Value tie = ties_take(&scan->ties);
+    if (value_missing(tie)) {
+        return gather_ties(scan, error);
+    }
+    *item = is_within_ids(scan, tie) ? tie : (Value){};
+    return true;
+}
+
 // Checkpoints are ids, so a source whose ids repeat could not be resumed.
 static bool remember_id(Scan *scan, Value item, Error *error) {
     Value id = value_field(item, "_id");
@@ -164,16 +174,8 @@ static bool remember_id(Scan *scan, Value item, Error *error) {
 static bool try_next(Scan *scan, Value *item, Error *error) {
     *item = (Value){};
     while (!scan->ended) {
-        if (scan->by_id) {
-            if (!next_by_id(scan, item, error)) {
-                return false;
-            }
-        } else if (value_missing(*item = ties_take(&scan->ties))) {
-            if (!gather_ties(scan, error)) {
-                return false;
-            }
-        } else if (!is_within_ids(scan, *item)) {
-            *item = (Value){};
+        if (!(scan->by_id ? next_by_id : next_of_ties)(scan, item, error)) {
+            return false;
         }
         if (!value_missing(*item)) {
             return remember_id(scan, *item, error);
