@@ -5,7 +5,7 @@ static const Value MIN_KEY = {(const uint8_t *)"", 0, BSON_TYPE_MINKEY};
 
 Value position_value(const char *field, Value item) {
     Value value = value_at_path(item, field ? field : "_id");
-    return value_missing(value) || value.type == BSON_TYPE_UNDEFINED ? NULL_VALUE : value;
+    return value_missing(value) || (field && value.type == BSON_TYPE_UNDEFINED) ? NULL_VALUE : value;
 }
 
 bson_t *position_at(const char *field, Value value) {

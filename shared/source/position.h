@@ -8,7 +8,7 @@
 
 #include "shared/step/range.h"
 
-// The field as an index sees it: missing and undefined are null.
+// The field as an index sees it: missing and undefined are null. An undefined `_id`, a group's, stays so.
 Value position_value(const char *field, Value item);
 
 // The position before this item.
