@@ -19,7 +19,8 @@ static bool issue(TicketBook *book, Error *error) {
     }
     // The order is the point: if the lease is still ours after the insert, then any reader that takes over
     // will find these tickets and void them.
-    if (store_insert(book->receipts, blanks, error) && lease_confirm(book->execution->lease, error)) {
+    if (store_insert(book->receipts, blanks, error) && lease_confirm(book->execution->lease, error) &&
+        (!book->target_lease || lease_confirm(book->target_lease, error))) {
         book->issued += count;
         return true;
     }
@@ -38,8 +39,10 @@ int64_t tickets_next(TicketBook *book, Error *error) {
 // A reader that wakes late must leave its successor's tickets alone.
 static bson_t *own_and_earlier(const TicketBook *book) {
     bson_t *filter = filter_id_prefix("plan", book->plan);
-    BCON_APPEND(filter, "_id.ticket", "{", "$lt",
-                BCON_INT64(ticket_of(lease_term(book->execution->lease) + 1, 0)), "}");
+    if (book->execution) {
+        BCON_APPEND(filter, "_id.ticket", "{", "$lt",
+                    BCON_INT64(ticket_of(lease_term(book->execution->lease) + 1, 0)), "}");
+    }
     return filter;
 }
 

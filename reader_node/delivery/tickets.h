@@ -6,7 +6,8 @@
 #include "shared/receipt/receipt.h"
 
 typedef struct {
-    const Execution *execution;
+    const Execution *execution; // nullptr to void and delete all tickets of another instance's plan
+    Lease *target_lease;        // if tickets need that too, else nullptr
     Collection receipts;
     const char *plan;
     int64_t used;

@@ -81,6 +81,7 @@ Status phase_run(StepRun *run, Phase *phase, Error *error) {
     }
     phase->duty = plan->duty;
     TicketBook tickets = ticket_book(run->execution, run->survey->target.collection.connection, plan->id);
+    tickets.target_lease = plan->duty == DUTY_PUBLISH ? run->target_lease : nullptr;
     Shift shift = shift_new(run, phase->name, phase->level, plan, &tickets);
     bool good = plan_unfinished(plan) == 0 || conveyor_run(&shift, error);
     Error settling = {};
