@@ -4,12 +4,11 @@
 #include "reader_node/step/merge_plan.h"
 #include "shared/partials/spill.h"
 
-// The name is stored first, so that no collection is ever unaccounted for. A new plan starts with an empty
-// one.
+// The name is stored first, so that no collection is ever unaccounted for. One that exists is empty, as only
+// a stored plan fills it.
 static bool create_partials(StepRun *run, Error *error) {
     g_autofree char *name = collection_new_name("partials_");
-    if (step_run_partials(run).name ? !collection_drop(step_run_partials(run), error)
-                                    : !step_run_store(run, BCON_NEW("partials", BCON_UTF8(name)), error)) {
+    if (!step_run_partials(run).name && !step_run_store(run, BCON_NEW("partials", BCON_UTF8(name)), error)) {
         return false;
     }
     Collection partials = step_run_partials(run);
