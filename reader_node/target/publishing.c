@@ -1,6 +1,7 @@
 #include "reader_node/target/publishing.h"
 
-#include "reader_node/target/clashes.h"
+#include "reader_node/target/publisher.h"
+#include "reader_node/target/vetting.h"
 #include "shared/source/estimate.h"
 #include "shared/source/position.h"
 #include "shared/source/stream.h"
@@ -49,6 +50,7 @@ static bool find_cuts(const StepRun *run, GPtrArray *cuts, Error *error) {
     Value last = {};
     int64_t rows = 0;
     int64_t bytes = 0;
+    int64_t last_size = 0;
     for (Value row; stream_next(&stream, &row, error); rows++) {
         if (value_missing(row)) {
             bson_t *end =
@@ -58,32 +60,33 @@ static bool find_cuts(const StepRun *run, GPtrArray *cuts, Error *error) {
         }
         Value id = value_field(row, "_id");
         int64_t size = value_integer(value_field(row, "size"));
+        // The old and the new row of one `_id` come together, and share a batch.
+        int64_t paired = !value_missing(last) && value_compare(id, last) == 0;
         if (cuts->len == 0) {
             g_ptr_array_add(cuts, open_ended ? bson_new() : position_at(nullptr, id));
-        } else if ((rows >= PUBLISHED_ROWS || bytes + size > PUBLISHED_BYTES) &&
-                   value_compare(id, last) != 0) {
+        } else if ((rows >= PUBLISHED_ROWS || bytes + size > PUBLISHED_BYTES) && rows > paired) {
             g_ptr_array_add(cuts, position_at(nullptr, id));
-            rows = bytes = 0;
+            rows = paired;
+            bytes = paired ? last_size : 0;
         }
         bytes += size;
+        last_size = size;
         last = buffer_hold(&last_bytes, id);
     }
     return false;
 }
 
-bool publishing_plan(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *plan, Error *error) {
+static bool plan_ranges(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *plan, Error *error) {
     Catalog *target = &run->survey->target;
     g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
     if (!catalog_ensure(target, target->collection, (Value){}, error) || !find_cuts(run, cuts, error)) {
-        return FAIL_WITHIN(error, "cannot plan the publishing");
+        return FAIL_WITHIN(error, "cannot plan the batches");
     }
     plan->duty = DUTY_PUBLISH;
     plan_add_cuts(plan, cuts);
     if (plan->partitions->len > 1) {
-        if (!clashes_check(run,
-                           (Range){value_of_bson(cuts->pdata[0]), value_of_bson(cuts->pdata[cuts->len - 1])},
-                           error)) {
-            return false;
+        if (!vetting_run(run, cuts, error)) {
+            return FAIL_WITHIN(error, "a check of the batches failed before the first was written");
         }
         LOG_WARNING_EVENT("rebuild.batched", &run->scope,
                           BCON_NEW("batches", BCON_INT64(plan->partitions->len)),
@@ -93,5 +96,36 @@ bool publishing_plan(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *pl
     }
     bson_t *fields = bson_new();
     value_append_to(fields, "target_uuid", catalog_uuid(target));
-    return step_run_store(run, fields, error);
+    return step_run_store(run, fields, error) && publisher_record_plan(run, plan->id, error);
+}
+
+// Batches that were done count only if nobody has published into the target, or replaced it, since.
+static bool take_over(StepRun *run, Error *error) {
+    Catalog *target = &run->survey->target;
+    if (!catalog_read(target, target->collection, error)) {
+        return false;
+    }
+    const char *plan = value_text(step_run_field(run, "plans.publish.id"));
+    bool same_target = value_identical(catalog_uuid(target), step_run_field(run, "target_uuid"));
+    bool resumable = false;
+    if (!publisher_take_over(run, same_target ? plan : nullptr, &resumable, error)) {
+        return false;
+    }
+    return !plan || resumable ||
+           step_run_store(run, BCON_NEW("plans.publish.complete", BCON_BOOL(false)), error);
+}
+
+Status publishing_run(StepRun *run, Error *error) {
+    // Once this is recorded, the staging collection may be gone.
+    bool published = value_integer(step_run_field(run, "published"));
+    Status status = published || take_over(run, error)
+                        ? phase_run(run, &(Phase){.name = "publish", .planner = plan_ranges}, error)
+                        : STATUS_FAILED;
+    if (status == STATUS_FAILED && error->kind != ERROR_SUPERSEDED) {
+        g_autofree char *target = namespace_describe(&run->step->target);
+        error_prefix(error, "cannot publish the results to %s", target);
+    }
+    return status != STATUS_COMPLETED || step_run_store(run, BCON_NEW("published", BCON_BOOL(true)), error)
+               ? status
+               : STATUS_FAILED;
 }

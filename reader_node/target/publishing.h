@@ -1,4 +1,4 @@
-// Plans how a loaded staging collection replaces a scope of the target: ranges of `_id`, each one transaction
+// A loaded staging collection replaces a scope of the target in ranges of `_id`, each one transaction
 // that deletes the old rows and inserts the new. So each row is the old or the new one at any moment.
 #pragma once
 
@@ -8,4 +8,5 @@
 constexpr int64_t PUBLISHED_ROWS = 200'000;
 constexpr int64_t PUBLISHED_BYTES = 16 << 20;
 
-Planner publishing_plan;
+// The caller holds the lease on the target.
+Status publishing_run(StepRun *run, Error *error);

@@ -138,15 +138,9 @@ static Status publish_all(StepRun *run, Error *error) {
                : STATUS_FAILED;
 }
 
-static Status publish_scope(StepRun *run, Error *error) {
-    return lease_confirm(run->target_lease, error)
-               ? phase_run(run, &(Phase){.name = "publish", .planner = publishing_plan}, error)
-               : STATUS_FAILED;
-}
-
 static bool drop_staging(StepRun *run, Error *error) {
     return collection_drop(step_run_destination(run), error);
 }
 
 const Reducer REBUILD_REDUCER = {begin, build_indexes, publish_all, nullptr};
-const Reducer SCOPED_REBUILD_REDUCER = {begin, check_loaded, publish_scope, drop_staging};
+const Reducer SCOPED_REBUILD_REDUCER = {begin, check_loaded, publishing_run, drop_staging};

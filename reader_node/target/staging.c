@@ -19,16 +19,19 @@ static bool option_is(const Catalog *target, const char *name, const char *text)
     return g_strcmp0(value_text(value_field(catalog_options(target), name)), text) == 0;
 }
 
+Value staging_enforced_validator(const Catalog *target) {
+    bool enforced =
+        !option_is(target, "validationLevel", "off") && !option_is(target, "validationAction", "warn");
+    return enforced ? value_field(catalog_options(target), "validator") : (Value){};
+}
+
 bson_t *staging_options(const Catalog *target, Value scope) {
     g_autoptr(bson_t) options = without_expiry(catalog_options(target));
     if (value_missing(scope)) {
         return g_steal_pointer(&options);
     }
-    bool enforced =
-        !option_is(target, "validationLevel", "off") && !option_is(target, "validationAction", "warn");
     g_autoptr(bson_t) validator =
-        filter_both(value_to_bson(scope),
-                    value_to_bson(enforced ? value_field(catalog_options(target), "validator") : (Value){}));
+        filter_both(value_to_bson(scope), value_to_bson(staging_enforced_validator(target)));
     bson_t *scoped = BCON_NEW("validator", BCON_DOCUMENT(validator), "validationLevel", "strict",
                               "validationAction", "error");
     bson_copy_to_excluding_noinit(options, scoped, "validator", "validationLevel", "validationAction",
@@ -53,13 +56,25 @@ static bool mirror_options(const Catalog *staging, Value options, Mirror mirror,
            store_run(staging->collection, g_steal_pointer(&command), 0, error);
 }
 
+// A compound index refuses parallel arrays, and one of a special kind has rules of its own.
+static bool is_picky(const bson_t *index) {
+    int fields = 0;
+    FOR_EACH_FIELD (field, value_field(value_of_bson(index), "key")) {
+        if (fields++ > 0 || value_text(field.value)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static GPtrArray *wanted_indexes(const Catalog *target, Mirror mirror) {
     GPtrArray *wanted = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
     for (guint number = 0; number < target->indexes->len; number++) {
         const bson_t *index = target->indexes->pdata[number];
         if (mirror == MIRROR_ALL_INDEXES) {
             g_ptr_array_add(wanted, bson_copy(index));
-        } else if (mirror == MIRROR_UNIQUE_INDEXES && index_is_unique(index)) {
+        } else if ((mirror != MIRROR_NO_INDEXES && index_is_unique(index)) ||
+                   (mirror == MIRROR_PICKY_INDEXES && is_picky(index))) {
             g_ptr_array_add(wanted, without_expiry(value_of_bson(index)));
         }
     }
