@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Runs an example job through a broker, two workers and a reader. Start it through with-mongod.sh.
+# Runs the example jobs through a broker, two workers and a reader. Start it through with-mongod.sh.
 set -euo pipefail
 
 build=${1:?usage: demo.sh BUILD}
 uri=${TEST_MONGO_URI:?start this through with-mongod.sh}
-job=$(realpath --relative-base=. "$(dirname "$0")/../../docs/examples/post-ledger.yaml")
+examples=$(realpath --relative-base=. "$(dirname "$0")/../../docs/examples")
+job=$examples/post-ledger.yaml
 entries=200000
+# Away from a terminal, each partition logs several lines.
+each_partition='partition\.(started|finished)|reducer\.(collect|analyze)'
 
 folder=$(mktemp -d)
 stop_nodes() {
@@ -54,3 +57,23 @@ heading 'Totals of the results'
 totals posted money.amount | tee "$folder/posted"
 totals ledger amount | diff "$folder/posted" -
 echo "They equal the ledger's own, to the cent."
+
+job=$examples/ledger-stats.yaml
+heading "Daily statistics for March: $job"
+cat "$job"
+
+heading 'chunkline run starts its own nodes'
+unset CHUNKLINE_BROKER
+"$build/bin/chunkline" run "$job" from=2024-03-01 to=2024-04-01 2>&1 | grep -Ev "$each_partition"
+
+heading 'The first result'
+aggregate ledger_daily "{'\$sort': {'_id': 1}}, {'\$limit': 1}"
+
+in_order="{'\$sort': {'_id': 1}}, {'\$group': {'_id': null, 'rows': {'\$push': '\$\$ROOT'}}}"
+aggregate ledger_daily "$in_order" >"$folder/daily"
+aggregate ledger "{'\$match': {'kind': {'\$ne': 'void'},
+        'at': {'\$gte': {'\$date': '2024-02-29T15:00:00Z'}, '\$lt': {'\$date': '2024-03-31T15:00:00Z'}}}},
+    {'\$group': {'_id': {'day': {'\$dateTrunc': {'date': '\$at', 'unit': 'day', 'timezone': 'Asia/Seoul'}},
+        'account': '\$account'}, 'entries': {'\$sum': 1}, 'total': {'\$sum': '\$amount'}}},
+    $in_order" | cmp "$folder/daily" -
+echo "All $(grep -o '"entries"' "$folder/daily" | wc -l) rows equal the server's own \$group."
