@@ -8,9 +8,10 @@ static const char IMPORT[] =
     "tail -n +2 \"$0\" | mongoimport --uri \"$1\" -d \"$2\" -c source --type csv --columnsHaveTypes --fields "
     "'ID.int32(),VendorID.string(),Vendor.string(),AccountCode.string(),AccountDescription.string(),"
     "DocNo.string(),Amount.decimal(),Date.date(2006-01-02),Source.string()'";
+static const char TOTAL[] = "1000083306.00";
 constexpr int PAYMENTS = 28'145;
 
-static void real_payments_arrive_once_although_a_worker_is_killed(Fixture *fixture) {
+static void load_payments(Fixture *fixture) {
     if (!g_file_test(PAYMENTS_FILE, G_FILE_TEST_EXISTS)) {
         print_message("skipped: %s is not there\n", PAYMENTS_FILE);
         skip();
@@ -18,6 +19,17 @@ static void real_payments_arrive_once_although_a_worker_is_killed(Fixture *fixtu
     exited(fixture_start(fixture, WORDS("sh", "-c", IMPORT, PAYMENTS_FILE, db_test_uri(), fixture->db_name),
                          WORDS()),
            0);
+}
+
+static void assert_target_adds_up(Fixture *fixture) {
+    g_autoptr(bson_t) total = db_first(
+        fixture->db, "target",
+        "{'$group': {'_id': 0, 'sum': {'$sum': '$Amount'}}}, {'$set': {'sum': {'$toString': '$sum'}}}");
+    assert_string_equal(value_text(value_field(value_of_bson(total), "sum")), TOTAL);
+}
+
+static void real_payments_arrive_once_although_a_worker_is_killed(Fixture *fixture) {
+    load_payments(fixture);
     use_tcp(fixture);
     Process *broker = start_broker(fixture);
     Process *doomed = start_worker(fixture, "CHUNKLINE_THREADS=1");
@@ -41,19 +53,47 @@ static void real_payments_arrive_once_although_a_worker_is_killed(Fixture *fixtu
     assert_true(redelivered > 0);
     assert_int_equal(
         assert_equals_pipeline(fixture->db, "target", "source", "{'$set': {'Authority': 'GLA'}}"), PAYMENTS);
-    g_autoptr(bson_t) total = db_first(
-        fixture->db, "target",
-        "{'$group': {'_id': 0, 'sum': {'$sum': '$Amount'}}}, {'$set': {'sum': {'$toString': '$sum'}}}");
-    const char *sum = value_text(value_field(value_of_bson(total), "sum"));
-    assert_string_equal(sum, "1000083306.00");
+    assert_target_adds_up(fixture);
     print_message("a worker was killed at %" PRId64 " payments; %" PRId64
                   " chunks went out again; Amount sums to %s\n%s\n",
-                  at_kill, redelivered, sum, event_text(reader, "step.finished", "message"));
+                  at_kill, redelivered, TOTAL, event_text(reader, "step.finished", "message"));
+}
+
+static void assert_totals(Fixture *fixture, const char *unit, const char *by, const char *handler) {
+    const char *group = fixture_text(fixture,
+                                     "{'$group': {'_id': {'$dateTrunc': {'date': '$Date', 'unit': '%s'}}, "
+                                     "'payments': {'$sum': 1}, 'Amount': {'$sum': '$Amount'}}}",
+                                     unit);
+    const char *job = fixture_file(fixture, "totals.yaml",
+                                   "job: totals\n"
+                                   "steps:\n"
+                                   "  - name: totals\n"
+                                   "    read: {collection: @db.source}\n"
+                                   "    partition: {field: Date, by: %s, handler: %s}\n"
+                                   "    process: [%s]\n"
+                                   "    write: {collection: @db.target, mode: rebuild}\n",
+                                   by, handler, group);
+    Process *reader = run_job_again(fixture, job, 0);
+    int64_t rows = assert_equals_pipeline(fixture->db, "target", "source", group);
+    assert_event(reader, "step.finished", "{'read': %d, 'written': %" PRId64 "}", PAYMENTS, rows);
+    assert_target_adds_up(fixture);
+    print_message("%s: %s\n", event_text(reader, "partition.planned", "message"),
+                  event_text(reader, "step.finished", "message"));
+}
+
+static void yearly_and_daily_totals_equal_the_servers_with_every_handler(Fixture *fixture) {
+    load_payments(fixture);
+    db_do(fixture->db, "{'createIndexes': 'source', 'indexes': [{'key': {'Date': 1}, 'name': 'date'}]}");
+    for (const char *const *handler = WORDS("remote", "local", "chunks"); *handler; handler++) {
+        assert_totals(fixture, "year", "year", *handler);
+        assert_totals(fixture, "day", "[year, month]", *handler);
+    }
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(real_payments_arrive_once_although_a_worker_is_killed),
+        END_TO_END(yearly_and_daily_totals_equal_the_servers_with_every_handler),
     };
     return RUN_END_TO_END(tests);
 }

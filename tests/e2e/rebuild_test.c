@@ -20,13 +20,16 @@ static char *target_settings(const Fixture *fixture) {
 }
 
 static void assert_rebuild_keeps_settings(Fixture *fixture, int written) {
-    db_insert(fixture->db, "target", "%s", OLD);
-    g_autofree char *before = target_settings(fixture);
-    assert_completed(run_job(fixture, COPY_JOB(fixture, .write = "mode: rebuild"), 0), written, 0);
-    g_autofree char *after = target_settings(fixture);
-    assert_string_equal(after, before);
-    assert_same_documents(fixture->db, "target", fixture->db, "source");
-    assert_int_equal(staging_count(fixture), 0);
+    for (const char *const *write = WORDS("mode: rebuild", "mode: rebuild, scope: {_id: {$exists: true}}");
+         *write; write++) {
+        db_insert(fixture->db, "target", "%s", OLD);
+        g_autofree char *before = target_settings(fixture);
+        assert_completed(run_job_again(fixture, COPY_JOB(fixture, .write = *write), 0), written, 0);
+        g_autofree char *after = target_settings(fixture);
+        assert_string_equal(after, before);
+        assert_same_documents(fixture->db, "target", fixture->db, "source");
+        assert_int_equal(staging_count(fixture), 0);
+    }
 }
 
 static void indexes_validator_and_options_are_kept(Fixture *fixture) {

@@ -1,20 +1,25 @@
 // A worker with faults, for tests. It is the real one, with three of a unit's calls passing through here.
 //
 // An item with `poison: "crash"` kills it, and one with `poison: "hang"` holds its thread for ever. FAULT
-// names something that happens to its third chunk: freeze-before-write, freeze-after-write (the transaction
-// is then open) or lose-commit-reply.
+// names something that happens to one of its writes: freeze-before-write, freeze-after-write (the transaction
+// is then open) or lose-commit-reply. That is the third, or number FAULTY_WRITE, of each duty, or only of
+// the Duty with the number FAULTY_DUTY.
 #include <signal.h>
 #include <stdatomic.h>
 
 #include "shared/pipeline/pipeline.h"
-#include "shared/work/sink.h"
+#include "shared/work/duty.h"
 
-constexpr int FAULTY_CHUNK = 3;
+static atomic_int writes[DUTY_COUNT];
+static thread_local bool is_faulty_write;
 
-static atomic_int writes;
+static int64_t setting(const char *name, int64_t otherwise) {
+    const char *text = g_getenv(name);
+    return text ? g_ascii_strtoll(text, nullptr, 10) : otherwise;
+}
 
 static bool strikes(const char *fault) {
-    return writes == FAULTY_CHUNK && g_strcmp0(g_getenv("FAULT"), fault) == 0;
+    return is_faulty_write && g_strcmp0(g_getenv("FAULT"), fault) == 0;
 }
 
 static bool faulty_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Error *error) {
@@ -29,15 +34,23 @@ static bool faulty_apply(Pipeline *pipeline, Value item, Emit emit, void *contex
 }
 
 static bool faulty_write(const Sink *sink, const Batch *batch, int64_t *unchanged, Error *error) {
-    writes++;
+    Duty duty = sink->assignment->duty;
+    is_faulty_write = duty == setting("FAULTY_DUTY", duty) && ++writes[duty] == setting("FAULTY_WRITE", 3);
     if (strikes("freeze-before-write")) {
         raise(SIGSTOP);
     }
-    bool written = sink_write(sink, batch, unchanged, error);
+    bool written = duty_methods(duty)->write(sink, batch, unchanged, error);
     if (strikes("freeze-after-write")) {
         raise(SIGSTOP);
     }
     return written;
+}
+
+static const DutyMethods *faulty_methods(Duty duty) {
+    static thread_local DutyMethods methods;
+    methods = *duty_methods(duty);
+    methods.write = faulty_write;
+    return &methods;
 }
 
 static bool faulty_commit(Client *client, Error *error) {
@@ -46,11 +59,11 @@ static bool faulty_commit(Client *client, Error *error) {
 }
 
 // The linker's --wrap cannot do this, as it does not see calls that link-time optimization resolves.
-#define pipeline_apply faulty_apply
-#define sink_write faulty_write
-#define client_commit faulty_commit
 // NOLINTBEGIN(bugprone-suspicious-include)
+#define pipeline_apply faulty_apply
 #include "shared/work/duty.c"
+#define duty_methods faulty_methods
+#define client_commit faulty_commit
 #include "shared/work/unit.c"
 #include "worker_node/main.c"
 // NOLINTEND(bugprone-suspicious-include)
