@@ -25,7 +25,7 @@ static void print_step(const StepDefinition *step) {
                " MiB; past that in batches, during which each row is the old or the new one\n",
                "published", PUBLISHED_ROWS, PUBLISHED_BYTES >> 20);
     }
-    if (step->mode == WRITE_UPSERT) {
+    if (step->mode == WRITE_UPSERT || step->mode == WRITE_DELETE) {
         g_autofree char *key = g_strjoinv(", ", step->key);
         printf("  %-10s %s\n", "key", key);
     }

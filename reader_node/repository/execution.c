@@ -13,13 +13,23 @@ bool has_status(const bson_t *record, Status status) {
     return g_strcmp0(value_text(value_field(value_of_bson(record), "status")), status_name(status)) == 0;
 }
 
-bson_t *outcome_fields(Status status, const char *message) {
+static bson_t *fields_with_exit(Status status, const char *exit_status, const char *message) {
     g_autofree char *text = message ? g_utf8_make_valid(message, -1) : nullptr;
     bson_t *fields = BCON_NEW("status", BCON_UTF8(status_name(status)));
     // The driver writes nullptr as null, which clears what an earlier run left.
-    bson_append_utf8(fields, "exit_status", -1, status == STATUS_STARTED ? nullptr : status_name(status), -1);
+    bson_append_utf8(fields, "exit_status", -1, exit_status, -1);
     bson_append_utf8(fields, "error", -1, text, -1);
     return fields;
+}
+
+bson_t *outcome_fields(Status status, const char *message) {
+    return fields_with_exit(status, status == STATUS_STARTED ? nullptr : status_name(status), message);
+}
+
+bson_t *step_outcome_fields(Status status, const char *message, const Counts *counts) {
+    return status == STATUS_COMPLETED && counts_skipped(counts) > 0
+               ? fields_with_exit(status, "COMPLETED_WITH_SKIPS", message)
+               : outcome_fields(status, message);
 }
 
 static char *instance_key(const Job *job) {
@@ -90,13 +100,15 @@ static bool set_execution(const Execution *execution, bson_t *fields, Error *err
 
 bool execution_start(Execution *execution, bool fresh, Error *error) {
     bson_t *instance = outcome_fields(STATUS_STARTED, nullptr);
+    execution->created_at =
+        fresh ? wall_clock_ms() : value_integer(value_field(value_of_bson(execution->newest), "created_at"));
     if (fresh) {
         int64_t generation = value_integer(value_field(value_of_bson(execution->newest), "generation")) + 1;
         g_free(execution->instance);
         execution->instance = g_strdup_printf("%s-%" PRId64, execution->key, generation);
         BCON_APPEND(instance, "job", BCON_UTF8(job_name(execution->job)), "key", BCON_UTF8(execution->key),
                     "generation", BCON_INT64(generation));
-        BCON_APPEND(instance, "created_at", BCON_DATE_TIME(wall_clock_ms()), "context", "{", "}");
+        BCON_APPEND(instance, "created_at", BCON_DATE_TIME(execution->created_at), "context", "{", "}");
     }
     BSON_APPEND_DOCUMENT(instance, "parameters", job_parameters(execution->job));
     if (!set_instance(execution, instance, error)) {

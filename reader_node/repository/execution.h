@@ -4,6 +4,7 @@
 #include "reader_node/job/job.h"
 #include "reader_node/repository/lease.h"
 #include "reader_node/repository/repository.h"
+#include "shared/step/counts.h"
 
 typedef enum {
     STATUS_STARTED,
@@ -21,16 +22,20 @@ bool has_status(const bson_t *record, Status status);
 // The fields that tell how something ended. `message` may be nullptr.
 bson_t *outcome_fields(Status status, const char *message);
 
+// The same for a step, whose exit status tells of its skips.
+bson_t *step_outcome_fields(Status status, const char *message, const Counts *counts);
+
 typedef struct {
     const Settings *settings;
     const Job *job;
     Repository repository;
-    char *key;      // shared by the instances that `--again` starts
-    bson_t *newest; // the newest of those as it was last read; empty if there is none
-    char *instance; // its id, once it is known
-    Lease *lease;   // on the key
-    int64_t term;   // the lease's, or 0 before execution_start
-    char *owner;    // this process, for others' messages
+    char *key;          // shared by the instances that `--again` starts
+    bson_t *newest;     // the newest of those as it was last read; empty if there is none
+    char *instance;     // its id, once it is known
+    int64_t created_at; // of the instance, from execution_start on
+    Lease *lease;       // on the key
+    int64_t term;       // the lease's, or 0 before execution_start
+    char *owner;        // this process, for others' messages
 } Execution;
 
 // Reads the newest instance, and writes nothing.

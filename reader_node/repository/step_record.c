@@ -34,7 +34,7 @@ bool step_execution_start(const Execution *execution, const char *step, Error *e
 
 bool step_execution_finish(const Execution *execution, const char *step, Status status, const char *message,
                            const Counts *counts, Error *error) {
-    g_autoptr(bson_t) fields = outcome_fields(status, message);
+    g_autoptr(bson_t) fields = step_outcome_fields(status, message, counts);
     counts_append_to(fields, counts);
     BSON_APPEND_DATE_TIME(fields, "ended_at", wall_clock_ms());
     return step_record_set(execution, step, bson_copy(fields), error) &&

@@ -37,6 +37,8 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
         BCON_APPEND(first, "by_key", BCON_BOOL(run->survey->path == PATH_BY_KEY), "context", "{", "}");
         bson_concat(fields, first);
     }
+    // After the definition's identity is taken.
+    step_definition_fix_clock(run->survey->step, run->execution->created_at);
     return step_run_store(run, fields, error);
 }
 
@@ -48,13 +50,17 @@ static Status live(StepRun *run, size_t index, Error *error) {
 }
 
 static void log_finished(const StepRun *run, Status status, const char *detail, double seconds) {
-    bson_t *fields = outcome_fields(status, status == STATUS_FAILED ? detail : nullptr);
+    bson_t *fields = step_outcome_fields(status, status == STATUS_FAILED ? detail : nullptr, &run->counts);
     g_autoptr(bson_t) counts = counts_to_bson(&run->counts);
     bson_concat(fields, counts);
     BSON_APPEND_DOUBLE(fields, "seconds", seconds);
     g_autofree char *summary = counts_describe(&run->counts);
+    g_autofree char *hint =
+        counts_skipped(&run->counts) > 0
+            ? g_strdup_printf("; `chunkline rejects %s` lists the skipped items", run->scope.instance)
+            : g_strdup("");
     log_event(status == STATUS_FAILED ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "step.finished", &run->scope,
-              fields, "%s (%s): %s", status_name(status), detail, summary);
+              fields, "%s (%s): %s%s", status_name(status), detail, summary, hint);
 }
 
 Status chunk_step_run(const Execution *execution, size_t index, Error *error) {

@@ -2,7 +2,6 @@
 
 #include "shared/source/position.h"
 #include "shared/source/scan.h"
-#include "shared/value/buffer.h"
 
 constexpr size_t LARGEST_CHUNK_BYTES = 4 << 20;
 
@@ -37,19 +36,7 @@ static GBytes *fill(const Shift *shift, Source *scan, Value *item, Error *error)
     size_t most_bytes = step->chunk_size || shift->plan->duty == DUTY_FOLD
                             ? LARGEST_CHUNK_BYTES
                             : write_path_commit_bytes(shift->assignment.path);
-    size_t expected_bytes = step->chunk_size ? (size_t)step->chunk_size * item->size : most_bytes;
-    g_auto(Buffer) items = {};
-    buffer_grow(&items, MIN(expected_bytes, most_bytes));
-    int64_t count = 0;
-    do {
-        buffer_append(&items, item->data, item->size);
-        if (!scan->next(scan, item, error)) {
-            return nullptr;
-        }
-    } while (!value_missing(*item) && ++count != step->chunk_size && items.size + item->size <= most_bytes);
-    // Trimming a nearly full one would leave a hole in the heap that is just too small for the next.
-    size_t kept = items.size < items.capacity / 4 * 3 ? items.size : items.capacity;
-    return g_bytes_new_take(g_realloc(g_steal_pointer(&items.data), kept), items.size);
+    return source_take(scan, item, most_bytes, step->chunk_size, error);
 }
 
 static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {
@@ -102,6 +89,7 @@ static bool feed_range(Feeder *feeder, Chunk *whole, Error *error) {
         if (!bound) {
             return FAIL_WITHIN(error, "partition %s", whole->partition->name);
         }
+        step_definition_fix_clock(bound, shift->assignment.now);
         whole->step = g_bytes_new(bson_get_data(bound->document), bound->document->len);
     }
     bool fed = shift_carries_items(shift)

@@ -3,6 +3,8 @@
 #include "reader_node/repository/plan_store.h"
 #include "reader_node/step/conveyor.h"
 #include "shared/mongo/retry.h"
+#include "shared/receipt/quota.h"
+#include "shared/receipt/reject.h"
 
 static TicketBook ticket_book(const Execution *execution, Connection *target, const char *plan) {
     return (TicketBook){.execution = execution,
@@ -73,6 +75,17 @@ static Plan *open_plan(StepRun *run, const char *path, const Phase *phase, Error
     return settle(&tickets, plan, true, error) ? g_steal_pointer(&plan) : nullptr;
 }
 
+// The collection is made here, as transactions that each made it would collide.
+static bool allow_skips(const Shift *shift, Error *error) {
+    Collection receipts = shift->tickets->receipts;
+    Counts counts = shift_step_counts(shift);
+    g_auto(Catalog) rejects = {};
+    return shift->run->step->skip_limit == 0 ||
+           (catalog_ensure(&rejects, rejects_in(receipts.connection, receipts.database), (Value){}, error) &&
+            quota_open(receipts, shift->plan->id, shift->run->execution->term, counts_skipped(&counts),
+                       error));
+}
+
 Status phase_run(StepRun *run, Phase *phase, Error *error) {
     g_autofree char *path = g_strconcat("plans.", phase->name, nullptr);
     g_autoptr(Plan) plan = open_plan(run, path, phase, error);
@@ -83,7 +96,7 @@ Status phase_run(StepRun *run, Phase *phase, Error *error) {
     TicketBook tickets = ticket_book(run->execution, run->survey->target.collection.connection, plan->id);
     tickets.target_lease = plan->duty == DUTY_PUBLISH ? run->target_lease : nullptr;
     Shift shift = shift_new(run, phase->name, phase->level, plan, &tickets);
-    bool good = plan_unfinished(plan) == 0 || conveyor_run(&shift, error);
+    bool good = plan_unfinished(plan) == 0 || (allow_skips(&shift, error) && conveyor_run(&shift, error));
     Error settling = {};
     bool settled =
         settle(&tickets, plan, false, &settling) && (good || lease_confirm(run->execution->lease, &settling));

@@ -1,6 +1,7 @@
 #include "reader_node/step/scribe.h"
 
 #include "reader_node/repository/plan_store.h"
+#include "shared/receipt/quota.h"
 
 constexpr int64_t CHECKPOINT_INTERVAL_MS = 500;
 
@@ -24,7 +25,10 @@ static bool checkpoint(const Scribe *scribe, Error *error) {
     bson_t *fields = bson_new();
     counts_append_to(fields, &counts);
     return step_record_set(run->execution, run->scope.step, fields, error) &&
-           tickets_delete(scribe->shift->tickets, recorded, error);
+           tickets_delete(scribe->shift->tickets, recorded, error) &&
+           (counts_skipped(&counts) == 0 ||
+            quota_forget(scribe->shift->tickets->receipts, scribe->shift->plan->id, run->execution->term,
+                         recorded, error));
 }
 
 static void *write_checkpoints(void *argument) {

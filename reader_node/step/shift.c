@@ -22,6 +22,8 @@ Shift shift_new(const StepRun *run, const char *phase, int64_t level, Plan *plan
                    {.job = run->scope.job,
                     .instance = run->scope.instance,
                     .step = value_of_bson(run->step->document),
+                    .params = value_of_bson(job_parameters(run->execution->job)),
+                    .now = run->execution->created_at,
                     .repository = tickets->receipts.database,
                     .duty = plan->duty,
                     .source = routes[plan->duty][0],

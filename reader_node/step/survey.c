@@ -86,14 +86,20 @@ static bool index_makes_key_unique(const bson_t *index, char **key) {
 }
 
 static bool key_is_id(const StepDefinition *step) {
-    return step->mode != WRITE_UPSERT || (strcmp(step->key[0], "_id") == 0 && !step->key[1]);
+    return (strcmp(step->key[0], "_id") == 0 && !step->key[1]);
 }
 
-static bool check_upsert_key(const Survey *survey, Error *error) {
-    if (catalog_is_collated(&survey->target)) {
+static bool check_key(const Survey *survey, Error *error) {
+    WriteMode mode = survey->step->mode;
+    Collection target = survey->target.collection;
+    if (mode == WRITE_DELETE && !catalog_exists(&survey->target)) {
+        return FAIL(error, ERROR_PERMANENT, "the target %s.%s does not exist at %s", target.database,
+                    target.name, target.connection->label);
+    }
+    if (catalog_is_collated(&survey->target) && (mode == WRITE_UPSERT || !key_is_id(survey->step))) {
         return REFUSE(
-            survey, "write.mode", error,
-            "the target has a collation, and upsert compares keys without one; use insert or rebuild");
+            survey, "write.mode", error, "the target has a collation, and %s compares keys without one; %s",
+            write_mode_name(mode), mode == WRITE_UPSERT ? "use insert or rebuild" : "delete by `_id`");
     }
     bool unique = key_is_id(survey->step);
     for (guint index = 0; index < survey->target.indexes->len; index++) {
@@ -119,14 +125,28 @@ static bool check_not_sharded(const Survey *survey, Error *error) {
                    "%s is sharded, and a rebuild would not keep that; use insert or upsert", name));
 }
 
+static bool order_matters(const StepDefinition *step, bool own_keys, bool may_clash) {
+    switch (step->mode) {
+    case WRITE_UPSERT:
+        return !own_keys || may_clash;
+    case WRITE_DELETE:
+        return !own_keys && step_is_in_place(step);
+    default:
+        // Of two items with one key, order decides which is skipped. With no skips, the step fails either
+        // way.
+        return step->skip_limit > 0 && (may_clash || (!own_keys && step->mode != WRITE_UPDATE));
+    }
+}
+
 static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Error *error) {
     const StepDefinition *step = survey->step;
     bool own_keys =
         key_is_id(step) && (fate == ID_DROPPED || (fate == ID_KEPT && !catalog_is_collated(&survey->target)));
     bool may_clash = catalog_has_unique_index(&survey->target);
-    survey->ordered = !own_keys || (may_clash && step->mode == WRITE_UPSERT);
+    survey->ordered = order_matters(step, own_keys, may_clash);
     survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash ? PATH_BY_KEY : PATH_TRANSACTION;
-    return (survey->path == PATH_BY_KEY && !survey->groups && value_missing(step->scope)) ||
+    return (survey->path == PATH_BY_KEY && !survey->groups && value_missing(step->scope) &&
+            step->skip_limit == 0) ||
            has_transactions ||
            REFUSE(survey, "write.mode", error,
                   "this step needs transactions to write each item once, and %s is a standalone server; "
@@ -141,7 +161,8 @@ static bool check_target(Survey *survey, IdFate fate, Value source_hello, Value 
     bool same_cluster =
         is_router || value_identical(value_at_path(hello, "topologyVersion.processId"),
                                      value_at_path(source_hello, "topologyVersion.processId"));
-    if (same_cluster && value_identical(catalog_uuid(&survey->source), catalog_uuid(&survey->target))) {
+    if (same_cluster && !step_is_in_place(step) &&
+        value_identical(catalog_uuid(&survey->source), catalog_uuid(&survey->target))) {
         return REFUSE(survey, "write.collection", error,
                       "both connections lead to one collection, and a step may not write to its own source");
     }
@@ -149,7 +170,7 @@ static bool check_target(Survey *survey, IdFate fate, Value source_hello, Value 
         return REFUSE(survey, "write.collection", error,
                       "the target is capped, so it would drop what is written; use a plain collection");
     }
-    return (step->mode != WRITE_UPSERT || check_upsert_key(survey, error)) &&
+    return ((step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) || check_key(survey, error)) &&
            (step->mode != WRITE_REBUILD || !is_router || check_not_sharded(survey, error)) &&
            check_filter(survey, survey->target.collection, step->scope, "write.scope", error) &&
            choose_path(survey, fate, is_router || !value_missing(value_field(hello, "setName")), error);

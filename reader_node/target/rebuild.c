@@ -4,6 +4,7 @@
 #include "reader_node/target/publishing.h"
 #include "reader_node/target/reducer.h"
 #include "reader_node/target/staging.h"
+#include "shared/receipt/reject.h"
 
 static bool lock_target(StepRun *run, Error *error) {
     const Execution *execution = run->execution;
@@ -67,13 +68,22 @@ static bool begin(StepRun *run, Error *error) {
 // The plan is dropped, so that the same command reads the source again once it has been filled.
 static bool refuse_empty(StepRun *run, Error *error) {
     g_autoptr(bson_t) plans = value_to_bson(step_run_field(run, "plans"));
-    if (!step_run_store(run, BCON_NEW("plans", "{", "}"), error)) {
+    Collection rejects =
+        rejects_in(run->survey->target.collection.connection, run->execution->settings->repository);
+    if (!step_run_store(run, BCON_NEW("plans", "{", "}"), error) ||
+        !store_delete(rejects, rejects_of_step(run->scope.instance, run->scope.step), error)) {
         return false;
     }
     FOR_EACH_FIELD (plan, value_of_bson(plans)) {
         if (!plan_store_delete(run->execution, value_text(value_field(plan.value, "id")), error)) {
             return false;
         }
+    }
+    if (counts_skipped(&run->counts) > 0) {
+        return FAIL(error, ERROR_PERMANENT,
+                    "the rebuild has no results but %" PRId64
+                    " bad items, so the target was left as it is; run it with `skip_limit: 0` to see why",
+                    counts_skipped(&run->counts));
     }
     return FAIL(error, ERROR_PERMANENT,
                 "the rebuild has no results, so the target was left as it is; to empty it, add `allow_empty: "

@@ -127,6 +127,12 @@ bool client_commit(Client *client, Error *error) {
     return committed;
 }
 
+void client_abort(Client *client) {
+    if (client_in_transaction(client)) {
+        mongoc_client_session_abort_transaction(client->session, nullptr);
+    }
+}
+
 bool client_in_transaction(const Client *client) {
     return client->session && mongoc_client_session_in_transaction(client->session);
 }

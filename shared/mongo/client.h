@@ -31,6 +31,7 @@ bool reply_check_writes(const bson_t *reply, Error *error);
 bool client_start_session(Client *client, Error *error);
 bool client_begin(Client *client, Error *error);
 bool client_commit(Client *client, Error *error);
+void client_abort(Client *client); // if a transaction is open
 bool client_in_transaction(const Client *client);
 
 typedef mongoc_cursor_t Cursor;

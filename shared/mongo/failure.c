@@ -36,6 +36,42 @@ static ErrorKind kind_of_code(int64_t code) {
     }
 }
 
+bool failure_is_of_document(const Error *error) {
+    switch (error->server_code) {
+    case 2:     // BadValue
+    case 14:    // TypeMismatch
+    case 15:    // Overflow: it nests too deeply
+    case 22:    // InvalidBSON
+    case 28:    // PathNotViable
+    case 52:    // DollarPrefixedFieldName
+    case 53:    // InvalidIdField
+    case 55:    // InvalidDBRef
+    case 56:    // EmptyFieldName
+    case 57:    // DottedFieldName
+    case 61:    // ShardKeyNotFound
+    case 66:    // ImmutableField
+    case 121:   // DocumentValidationFailure
+    case 171:   // CannotIndexParallelArrays
+    case 201:   // CannotBuildIndexKeys
+    case 10334: // BSONObjectTooLarge
+    case 11000: // DuplicateKey
+    case 13026: // The rest have no names. A 2d index: not numbers,
+    case 13027: //   out of bounds,
+    case 13068: //   or too few
+    case 16746: // an array's element has a number for a field's name
+    case 16755: // a 2dsphere index: not a shape,
+    case 16756: //   or one that covers nothing
+    case 16766: // a hashed index: an array
+    case 16804: // a 2d index: not a location
+    case 17261: // a text index: the language is no string,
+    case 17262: //   or unknown
+    case 17419: // too large after the update
+        return error->kind == ERROR_PERMANENT;
+    default:
+        return false;
+    }
+}
+
 static void set_from_code(Error *error, int64_t code, const char *message) {
     if (code == SERVER_COLLECTION_UUID_MISMATCH) {
         message = "the collection was dropped or replaced while the job ran, or the connection leads to "

@@ -95,9 +95,15 @@ bool store_delete(Collection collection, bson_t *filter, Error *error) {
                      0, error);
 }
 
+bson_t *filter_ids_starting(bson_t *prefix) {
+    g_autoptr(bson_t) least = prefix;
+    g_autoptr(bson_t) most = bson_copy(least);
+    BSON_APPEND_MAXKEY(most, "rest");
+    return BCON_NEW("_id", "{", "$gt", BCON_DOCUMENT(least), "$lt", BCON_DOCUMENT(most), "}");
+}
+
 bson_t *filter_id_prefix(const char *name, const char *value) {
-    return BCON_NEW("_id", "{", "$gt", "{", name, BCON_UTF8(value), "}", "$lt", "{", name, BCON_UTF8(value),
-                    "rest", BCON_MAXKEY, "}", "}");
+    return filter_ids_starting(BCON_NEW(name, BCON_UTF8(value)));
 }
 
 void array_push(bson_t *array, uint32_t index, bson_t *element) {

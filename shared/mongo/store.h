@@ -40,5 +40,8 @@ bool store_delete(Collection collection, bson_t *filter, Error *error);
 // A filter on the `_id` index for the ids that are documents beginning with `{name: value}`.
 bson_t *filter_id_prefix(const char *name, const char *value);
 
+// The same for several fields, which it consumes.
+bson_t *filter_ids_starting(bson_t *prefix);
+
 // Appends to a bson_t that stands for an array, and consumes the element.
 void array_push(bson_t *array, uint32_t index, bson_t *element);

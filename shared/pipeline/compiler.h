@@ -3,7 +3,7 @@
 #pragma once
 
 #include "shared/base/error.h"
-#include "shared/value/value.h"
+#include "shared/pipeline/surroundings.h"
 
 // The server's limit on levels of documents and arrays, and so on the parts of a path.
 constexpr int MAX_NESTING = 200;
@@ -13,6 +13,7 @@ typedef struct {
     GArray *owned;
     int nesting; // of the expression in hand
     bool past_group;
+    Surroundings surroundings; // filled in after compiling, so keep its address
 
     // What expressions read of the item, up to and including a `$group`:
     GHashTable *inputs; // top-level names

@@ -21,8 +21,8 @@ bool grouping_drain(Grouping *grouping, Emit emit, void *context, Error *error);
 // Forgets the groups in hand, and a merge in progress.
 void grouping_clear(Grouping *grouping);
 
-// Adds the next partial of the key being merged, and copies what it needs. A group that grows too large is
-// ERROR_ITEM, and a damaged partial ERROR_PERMANENT. Either ends the merge.
+// Adds the next partial of the key being merged, and copies what it needs. A group that grows too large or
+// a damaged partial is ERROR_PERMANENT, and ends the merge.
 bool grouping_merge(Grouping *grouping, Value partial, Error *error);
 
 // Ends the merge. The partial is valid until the next grouping_merge or grouping_clear.

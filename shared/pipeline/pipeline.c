@@ -21,6 +21,7 @@ struct Pipeline {
     Buffer *outputs;
     uint32_t output_count;
     IdFate id_fate;
+    const char *dropping_stage; // the name of the first that does more than edit
 };
 
 // Each level takes seven bytes at least, so most values are too small to need a look inside.
@@ -73,6 +74,10 @@ static bool compile_stages(Pipeline *pipeline, Value stages, Error *error) {
         stage->next = &pipeline->outlet.base;
         *link = stage;
         link = &stage->next;
+        Field call = {};
+        if (!stage->edits && !pipeline->dropping_stage && value_next_field(element.value, &call)) {
+            pipeline->dropping_stage = call.name;
+        }
         if (stage->grouping) {
             pipeline->grouping = stage->grouping;
             pipeline->id_fate = ID_KEPT;
@@ -104,6 +109,20 @@ void pipeline_destroy(Pipeline *pipeline) {
     scratch_release(&pipeline->scratch);
     compiler_release(&pipeline->compiler);
     g_free(pipeline);
+}
+
+void pipeline_surround(Pipeline *pipeline, const Surroundings *surroundings) {
+    pipeline->compiler.surroundings = *surroundings;
+}
+
+bool pipeline_check_keeps_fields(const Pipeline *pipeline, Error *error) {
+    const char *name = pipeline->dropping_stage;
+    return !name ||
+           FAIL_AT(
+               error, name,
+               "this `%s` would drop fields without naming them, or give several results for one document; "
+               "with mode update, change fields with `$set` and remove them with `$unset`",
+               name);
 }
 
 static void recycle(Pipeline *pipeline) {

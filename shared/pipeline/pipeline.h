@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shared/base/error.h"
-#include "shared/value/value.h"
+#include "shared/pipeline/surroundings.h"
 
 typedef struct Pipeline Pipeline;
 typedef struct Grouping Grouping;
@@ -22,6 +22,12 @@ typedef enum {
 Pipeline *pipeline_new(Value stages, Error *error);
 void pipeline_destroy(Pipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_destroy)
+
+// Before the first item. What it points to outlives the pipeline.
+void pipeline_surround(Pipeline *pipeline, const Surroundings *surroundings);
+
+// Refuses a pipeline with a stage that drops fields without naming them, or multiplies items.
+bool pipeline_check_keeps_fields(const Pipeline *pipeline, Error *error);
 
 // Calls `emit` for each of the item's results. The pipeline's own failures are ERROR_ITEM.
 // With a `$group` it folds the item and never calls `emit`; an item that fails changes no group.

@@ -34,9 +34,7 @@ bool claim_take(Claim *claim, Client *client, const Assignment *assignment, int6
                                         "partition", BCON_INT64(assignment->partition));
     range_append_to(fields, assignment->range);
     value_append_to(fields, "range_end", assignment->range_end);
-    if (assignment->path == PATH_TRANSACTION) {
-        BSON_APPEND_DOCUMENT(fields, "session", mongoc_client_session_get_lsid(client->session));
-    }
+    BSON_APPEND_DOCUMENT(fields, "session", mongoc_client_session_get_lsid(client->session));
     g_autoptr(bson_t) claimable = bson_copy(id);
     BCON_APPEND(claimable, "void", BCON_BOOL(false), "attempt", "{", "$lte",
                 BCON_INT64(contested ? attempt : 0), "}");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "shared/base/error.h"
-#include "shared/value/value.h"
+#include "shared/value/buffer.h"
 
 typedef struct Source Source;
 struct Source {
@@ -15,3 +15,7 @@ static inline void source_destroy(Source *source) {
     source->destroy(source);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_destroy)
+
+// Takes items end to end, one at least. `*item` is the first, and afterwards the one that follows the last.
+// `most_items` is 0 for any number.
+GBytes *source_take(Source *source, Value *item, size_t most_bytes, int64_t most_items, Error *error);

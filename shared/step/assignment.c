@@ -29,6 +29,9 @@ GBytes *assignment_encode(const Assignment *assignment) {
     bson_t *document =
         BCON_NEW("job", BCON_UTF8(assignment->job), "instance", BCON_UTF8(assignment->instance));
     value_append_to(document, "step", assignment->step);
+    value_append_to(document, "params", assignment->params);
+    BSON_APPEND_DATE_TIME(document, "now", assignment->now);
+    value_append_to(document, "replayed", assignment->replayed);
     BSON_APPEND_UTF8(document, "repository", assignment->repository);
     BSON_APPEND_INT32(document, "duty", assignment->duty);
     append_place(document, "source", assignment->source);
@@ -56,6 +59,9 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
         (Assignment){.job = value_text(value_field(document, "job")),
                      .instance = value_text(value_field(document, "instance")),
                      .step = value_field(document, "step"),
+                     .params = value_field(document, "params"),
+                     .now = value_integer(value_field(document, "now")),
+                     .replayed = value_field(document, "replayed"),
                      .repository = value_text(value_field(document, "repository")),
                      .duty = (Duty)value_integer(value_field(document, "duty")),
                      .source = place_from(value_field(document, "source")),

@@ -38,7 +38,9 @@ static inline size_t write_path_commit_bytes(WritePath path) {
 typedef struct {
     const char *job;
     const char *instance;
-    Value step;             // the bound definition
+    Value step; // the bound definition
+    Value params;
+    int64_t now;            // when the instance started
     const char *repository; // the database that holds the receipts, in the target's cluster
     Duty duty;
     Place source;      // on the target's connection, unless the duty reads the step's source
@@ -56,6 +58,7 @@ typedef struct {
     Range range;
     Value range_end; // of the unfinished range that this one was cut from
     int64_t losses;  // the workers that died while they had it
+    Value replayed;  // if the items are rejects: an array of their `_id`s, each deleted as its item commits
 } Assignment;
 
 GBytes *assignment_encode(const Assignment *assignment);
@@ -64,6 +67,10 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error);
 // A ticket is the number of an execution and that of one of its units, so tickets only ever grow.
 static inline int64_t ticket_of(int64_t execution, int64_t unit) {
     return (execution << 32) + unit;
+}
+
+static inline int64_t ticket_execution(int64_t ticket) {
+    return ticket >> 32;
 }
 
 static inline int64_t ticket_unit(int64_t ticket) {

@@ -5,12 +5,13 @@
 #include "shared/step/namespace.h"
 
 constexpr int64_t MAX_CHUNK_SIZE = 1'000'000;
+constexpr int64_t MAX_SKIP_LIMIT = 1'000'000'000'000;
 constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
 
 static const Vocabulary STEP_KEYS = {
-    "step key", WORD_LIST("name", "read", "partition", "process", "write", "chunk_size", "retry_limit"),
-    WORD_LIST("skip_limit", "throttle", "task", "pause", "parallel", "next", "start_limit", "run_on_restart",
-              "listeners")};
+    "step key",
+    WORD_LIST("name", "read", "partition", "process", "write", "chunk_size", "retry_limit", "skip_limit"),
+    WORD_LIST("throttle", "task", "pause", "parallel", "next", "start_limit", "run_on_restart", "listeners")};
 static const Vocabulary READ_KEYS = {
     "`read` key", WORD_LIST("collection", "connection", "filter"),
     WORD_LIST("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
@@ -19,13 +20,17 @@ static const Vocabulary WRITE_KEYS = {
     WORD_LIST("file", "format", "fields")};
 static const Vocabulary MODES = {
     "write mode",
-    WORD_LIST([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild"),
-    WORD_LIST("update", "delete")};
+    WORD_LIST([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild",
+              [WRITE_UPDATE] = "update", [WRITE_DELETE] = "delete"),
+    nullptr};
 
 static const struct {
     const char *key;
     WriteMode mode;
-} KEYS_OF_ONE_MODE[] = {{"key", WRITE_UPSERT}, {"scope", WRITE_REBUILD}, {"allow_empty", WRITE_REBUILD}};
+    WriteMode other_mode;
+} KEYS_OF_MODES[] = {{"key", WRITE_UPSERT, WRITE_DELETE},
+                     {"scope", WRITE_REBUILD, WRITE_REBUILD},
+                     {"allow_empty", WRITE_REBUILD, WRITE_REBUILD}};
 
 const char *write_mode_name(WriteMode mode) {
     return MODES.known[mode];
@@ -57,12 +62,13 @@ static bool read_mode(StepDefinition *step, Value write, Error *error) {
         return false;
     }
     step->mode = (WriteMode)mode;
-    for (size_t i = 0; i < G_N_ELEMENTS(KEYS_OF_ONE_MODE); i++) {
-        const char *key = KEYS_OF_ONE_MODE[i].key;
-        if (KEYS_OF_ONE_MODE[i].mode != step->mode && !value_missing(value_field(write, key))) {
+    for (size_t i = 0; i < G_N_ELEMENTS(KEYS_OF_MODES); i++) {
+        const char *key = KEYS_OF_MODES[i].key;
+        if (KEYS_OF_MODES[i].mode != step->mode && KEYS_OF_MODES[i].other_mode != step->mode &&
+            !value_missing(value_field(write, key))) {
             return FAIL_AT(error, key_place(write, key),
                            "`%s` does not go with mode %s; remove it, or set `mode: %s`", key, name,
-                           write_mode_name(KEYS_OF_ONE_MODE[i].mode));
+                           write_mode_name(KEYS_OF_MODES[i].mode));
         }
     }
     return true;
@@ -119,6 +125,22 @@ static bool read_allow_empty(StepDefinition *step, Value write, Error *error) {
     return read;
 }
 
+bool step_is_in_place(const StepDefinition *step) {
+    return namespace_equal(&step->source, &step->target);
+}
+
+static bool check_update(const StepDefinition *step, const void *at, Error *error) {
+    if (!step_is_in_place(step)) {
+        return FAIL_AT(error, at,
+                       "mode update changes the step's own source; name the same collection and connection "
+                       "under `read` and `write`, or use `mode: upsert`");
+    }
+    return !step->partition.field || strcmp(step->partition.field, "_id") == 0 ||
+           FAIL_AT(error, step->partition.field,
+                   "a step that updates in place could meet its own output in another partition; use `field: "
+                   "_id` with `by: key`");
+}
+
 static bool check_target(const StepDefinition *step, Value write, Error *error) {
     const void *at = value_field(write, "collection").data;
     g_autofree char *target = namespace_describe(&step->target);
@@ -128,9 +150,13 @@ static bool check_target(const StepDefinition *step, Value write, Error *error) 
             "%s belongs to the server; write outside `system.*` and the databases admin, config and local",
             target);
     }
-    return !namespace_equal(&step->source, &step->target) ||
+    if (step->mode == WRITE_UPDATE) {
+        return check_update(step, at, error);
+    }
+    return !step_is_in_place(step) || step->mode == WRITE_DELETE ||
            FAIL_AT(error, at,
-                   "%s is the step's own source, which mode %s may not change; write to another collection",
+                   "%s is the step's own source, which mode %s may not change; write to another collection, "
+                   "or use `mode: update`",
                    target, write_mode_name(step->mode));
 }
 
@@ -150,13 +176,17 @@ static bool read_process(StepDefinition *step, Value document, Error *error) {
     if (!pipeline) {
         return false;
     }
-    if (step->mode == WRITE_UPSERT && pipeline_id_fate(pipeline) == ID_DROPPED &&
-        g_strv_contains((const char *const *)step->key, "_id")) {
-        return FAIL_AT(
-            error, key_place(document, "process"),
-            "`process` drops `_id`, by which the upsert finds documents; keep it, or set `write.key`");
+    bool drops_key =
+        pipeline_id_fate(pipeline) == ID_DROPPED && g_strv_contains((const char *const *)step->key, "_id");
+    if (step->mode == WRITE_UPDATE) {
+        return pipeline_check_keeps_fields(pipeline, error) &&
+               (!drops_key || FAIL_AT(error, key_place(document, "process"),
+                                      "`process` drops `_id`, which an update cannot change; keep it"));
     }
-    return true;
+    return !drops_key || (step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) ||
+           FAIL_AT(error, key_place(document, "process"),
+                   "`process` drops `_id`, by which the %s finds documents; keep it, or set `write.key`",
+                   write_mode_name(step->mode));
 }
 
 static bool read_step(StepDefinition *step, Value document, Error *error) {
@@ -164,6 +194,7 @@ static bool read_step(StepDefinition *step, Value document, Error *error) {
            read_source(step, document, error) && partitioning_read(document, &step->partition, error) &&
            read_target(step, document, error) && read_process(step, document, error) &&
            key_integer(document, "chunk_size", 1, MAX_CHUNK_SIZE, &step->chunk_size, error) &&
+           key_integer(document, "skip_limit", 0, MAX_SKIP_LIMIT, &step->skip_limit, error) &&
            key_integer(document, "retry_limit", 0, MAX_RETRY_LIMIT, &step->retry_limit, error);
 }
 
@@ -191,6 +222,7 @@ void step_definition_destroy(StepDefinition *step) {
         namespace_release(&step->source);
         namespace_release(&step->target);
         g_strfreev(step->key);
+        bson_destroy(step->timed_filter);
         bson_destroy(step->document);
         g_free(step);
     }

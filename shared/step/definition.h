@@ -14,6 +14,8 @@ typedef enum {
     WRITE_INSERT,
     WRITE_UPSERT,
     WRITE_REBUILD,
+    WRITE_UPDATE,
+    WRITE_DELETE,
 } WriteMode;
 
 // Its Values and its name lie within `document`.
@@ -26,17 +28,25 @@ typedef struct {
     Value process; // an array of stages, or missing
     Namespace target;
     WriteMode mode;
-    GStrv key;   // upsert's fields; `_id` alone by default
+    GStrv key;   // by which upsert and delete find documents; `_id` alone by default
     Value scope; // a rebuild's filter, or missing for `all`
     bool allow_empty;
     int64_t chunk_size;  // items, or 0 to adapt to their size
     int64_t retry_limit; // tries after a transient error, or -1 to try for as long as the connection allows
+    int64_t skip_limit;
+    bson_t *timed_filter; // holds `filter` once the clock is fixed
 } StepDefinition;
 
 // Checks all that needs no database, the pipeline too. An error's `at` lies within `document`.
 StepDefinition *step_definition_new(Value document, Error *error);
 void step_definition_destroy(StepDefinition *step);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepDefinition, step_definition_destroy)
+
+// Puts the instant in the place of `$$NOW` in the filter, where the server would read its own clock.
+void step_definition_fix_clock(StepDefinition *step, int64_t now);
+
+// Whether the target is the source.
+bool step_is_in_place(const StepDefinition *step);
 
 // All that decides the step's results, and so must not change between its runs: readable text under the
 // names `source`, `filter`, `partition`, `pipeline`, `target`, `mode`, `key` and `scope`. A default reads the

@@ -5,9 +5,17 @@
 #include "shared/value/buffer.h"
 
 typedef struct {
+    size_t offset;
+    guint item; // its index in the tray
+} BatchEntry;
+
+constexpr size_t NO_CULPRIT = SIZE_MAX;
+
+typedef struct {
     Buffer results; // documents end to end
-    GArray *offsets;
-    Buffer origins; // for each result, {_id: its item's}; only to name the item in an error
+    GArray *entries;
+    size_t culprit; // the result that a failed write is about
+    Buffer origin;
     uint8_t id_key[16];
 } Batch;
 
@@ -17,21 +25,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_release)
 
 // A result with no `_id` gets one that depends only on the seed, its item's `_id` and its place among that
 // item's results.
-bool batch_add(Batch *batch, Value result, Value item_id, uint32_t ordinal, Error *error);
+bool batch_add(Batch *batch, Value result, guint item, Value item_id, uint32_t ordinal, Error *error);
 
-void batch_clear(Batch *batch);
+// Keeps the first `count` results.
+void batch_truncate(Batch *batch, size_t count);
 
 static inline size_t batch_count(const Batch *batch) {
-    return batch->offsets->len;
+    return batch->entries->len;
 }
 
 static inline Value batch_result(const Batch *batch, size_t index) {
-    return value_document(batch->results.data + g_array_index(batch->offsets, size_t, index));
+    return value_document(batch->results.data + g_array_index(batch->entries, BatchEntry, index).offset);
 }
 
-// Puts "the item with _id X" in front of the error, and marks a permanent one as that item's own.
-void batch_blame(const Batch *batch, size_t index, Error *error);
-void item_blame(Value item_id, Error *error);
+static inline guint batch_item(const Batch *batch, size_t index) {
+    return g_array_index(batch->entries, BatchEntry, index).item;
+}
 
 // Appends `document` with `id` as its first field, in place of the `_id` that it may have.
 void buffer_append_with_id(Buffer *buffer, Value document, Value id);

@@ -1,5 +1,7 @@
 #include "shared/work/bulk.h"
 
+#include "shared/work/changes.h"
+
 // It holds a whole chunk of the default size, and a larger document goes alone.
 constexpr size_t COMMAND_BYTES = 3 << 20;
 constexpr uint32_t COMMAND_STATEMENTS = 100'000;
@@ -7,7 +9,7 @@ constexpr uint32_t COMMAND_STATEMENTS = 100'000;
 typedef struct {
     const char *command;
     const char *statements;
-    void (*append_statement)(Buffer *command, Value result, Value id);
+    void (*append_statement)(Buffer *command, Value result, Value other);
 } Verb;
 
 static void append_document(Buffer *command, Value result, Value id) {
@@ -43,16 +45,35 @@ static void append_literal_update(Buffer *command, Value result, Value id) {
     }
 }
 
-static void append_replacement(Buffer *command, Value result, Value id) {
+// Returns the statement's start.
+static size_t open_statement(Buffer *command, Value id) {
     size_t statement = buffer_open_document(command);
     buffer_append_name(command, BSON_TYPE_DOCUMENT, "q", 1);
     size_t query = buffer_open_document(command);
-    buffer_append_name(command, BSON_TYPE_DOCUMENT, "_id", 3);
-    // Under $eq, an id that looks like an operator stays data.
-    size_t condition = buffer_open_document(command);
-    buffer_append_field(command, "$eq", 3, value_missing(id) ? value_field(result, "_id") : id);
-    buffer_close_document(command, condition);
+    if (id.type == BSON_TYPE_DOCUMENT) {
+        // Under $eq, an id that looks like an operator stays data.
+        buffer_append_name(command, BSON_TYPE_DOCUMENT, "_id", 3);
+        size_t condition = buffer_open_document(command);
+        buffer_append_field(command, "$eq", 3, id);
+        buffer_close_document(command, condition);
+    } else {
+        buffer_append_field(command, "_id", 3, id);
+    }
     buffer_close_document(command, query);
+    return statement;
+}
+
+// Of a literal too, the server logs and replicates only the fields that differ.
+static void append_update(Buffer *command, Value result, Value stored) {
+    size_t statement = open_statement(command, value_field(result, "_id"));
+    if (!changes_append(command, "u", stored, result)) {
+        append_literal_update(command, result, (Value){});
+    }
+    buffer_close_document(command, statement);
+}
+
+static void append_replacement(Buffer *command, Value result, Value id) {
+    size_t statement = open_statement(command, value_missing(id) ? value_field(result, "_id") : id);
     if (has_dollar_field(result)) {
         append_literal_update(command, result, id);
     } else {
@@ -63,6 +84,7 @@ static void append_replacement(Buffer *command, Value result, Value id) {
 }
 
 static const Verb INSERT = {"insert", "documents", append_document};
+static const Verb UPDATE = {"update", "updates", append_update};
 static const Verb REPLACE = {"update", "updates", append_replacement};
 
 // Returns how many of the entries it took.
@@ -84,14 +106,14 @@ static uint32_t build_command(Buffer *command, const Verb *verb, const Destinati
             break;
         }
         buffer_append_index(command, BSON_TYPE_DOCUMENT, taken);
-        verb->append_statement(command, result, entries[taken].id);
+        verb->append_statement(command, result, entries[taken].other);
     }
     buffer_close_document(command, array);
     buffer_close_document(command, 0);
     return taken;
 }
 
-static bool check_reply(const bson_t *reply, const Batch *batch, const BulkEntry *entries, GArray *duplicates,
+static bool check_reply(const bson_t *reply, Batch *batch, const BulkEntry *entries, GArray *duplicates,
                         Error *error) {
     FOR_EACH_FIELD (failure, value_field(value_of_bson(reply), "writeErrors")) {
         BulkEntry entry = entries[value_integer(value_field(failure.value, "index"))];
@@ -101,15 +123,15 @@ static bool check_reply(const bson_t *reply, const Batch *batch, const BulkEntry
         }
         failure_of_server(error, failure.value);
         if (error->server_code != SERVER_COLLECTION_UUID_MISMATCH) {
-            batch_blame(batch, entry.index, error);
+            batch->culprit = entry.index;
         }
         return false;
     }
     return true;
 }
 
-static bool send_all(const Verb *verb, const Destination *destination, const Batch *batch,
-                     const GArray *entries, GArray *duplicates, Error *error) {
+static bool send_all(const Verb *verb, const Destination *destination, Batch *batch, const GArray *entries,
+                     GArray *duplicates, Error *error) {
     for (size_t sent = 0; sent < entries->len;) {
         const BulkEntry *next = &g_array_index(entries, BulkEntry, sent);
         g_auto(Buffer) bytes = {};
@@ -125,15 +147,37 @@ static bool send_all(const Verb *verb, const Destination *destination, const Bat
     return true;
 }
 
-bool bulk_insert(const Destination *destination, const Batch *batch, const GArray *entries,
-                 GArray *duplicates, Error *error) {
+bool bulk_insert(const Destination *destination, Batch *batch, const GArray *entries, GArray *duplicates,
+                 Error *error) {
     return send_all(&INSERT, destination, batch, entries, duplicates, error);
 }
 
-bool bulk_replace(const Destination *destination, const Batch *batch, const GArray *entries, Error *error) {
+bool bulk_replace(const Destination *destination, Batch *batch, const GArray *entries, Error *error) {
     return send_all(&REPLACE, destination, batch, entries, nullptr, error);
 }
 
 GArray *bulk_entries_new() {
     return g_array_new(false, false, sizeof(BulkEntry));
+}
+
+GArray *bulk_entries_of(const Batch *batch) {
+    GArray *entries = g_array_set_size(bulk_entries_new(), (guint)batch_count(batch));
+    for (size_t index = 0; index < entries->len; index++) {
+        g_array_index(entries, BulkEntry, index) = (BulkEntry){.index = index};
+    }
+    return entries;
+}
+
+bool bulk_update(const Destination *destination, Batch *batch, const GArray *entries, Error *error) {
+    return send_all(&UPDATE, destination, batch, entries, nullptr, error);
+}
+
+int64_t bulk_delete(const Destination *destination, bson_t *filter, Error *error) {
+    g_autoptr(bson_t) owned = filter;
+    g_autoptr(bson_t) command = BCON_NEW("delete", BCON_UTF8(destination->place.collection), "deletes", "[",
+                                         "{", "q", BCON_DOCUMENT(owned), "limit", BCON_INT32(0), "}", "]");
+    value_append_to(command, "collectionUUID", destination->place.uuid);
+    g_autoptr(bson_t) reply = client_write(destination->client, destination->place.database, command, error);
+    return reply && reply_check_writes(reply, error) ? value_integer(value_field(value_of_bson(reply), "n"))
+                                                     : -1;
 }

@@ -12,17 +12,28 @@ typedef struct {
     Place place;
 } Destination;
 
-// One of a batch's results, and the `_id` to store it under; missing for its own.
+// One of a batch's results. To insert or replace, `other` is the `_id` to store it under, or missing for its
+// own. To update, it is the document as it is stored.
 typedef struct {
     size_t index;
-    Value id;
+    Value other;
 } BulkEntry;
 
-// With `duplicates`, the entries whose key exists are added to it and are no error.
-bool bulk_insert(const Destination *destination, const Batch *batch, const GArray *entries,
-                 GArray *duplicates, Error *error);
+GArray *bulk_entries_new();
+
+// An entry for each result.
+GArray *bulk_entries_of(const Batch *batch);
+
+// A result that the server refuses becomes the batch's culprit. With `duplicates`, the entries whose key
+// exists are added to it and are no error.
+bool bulk_insert(const Destination *destination, Batch *batch, const GArray *entries, GArray *duplicates,
+                 Error *error);
 
 // Replaces the documents that have the entries' `_id`s.
-bool bulk_replace(const Destination *destination, const Batch *batch, const GArray *entries, Error *error);
+bool bulk_replace(const Destination *destination, Batch *batch, const GArray *entries, Error *error);
 
-GArray *bulk_entries_new();
+// Changes the fields in which the results differ from the stored documents.
+bool bulk_update(const Destination *destination, Batch *batch, const GArray *entries, Error *error);
+
+// Consumes the filter. Returns how many documents it deleted, or -1.
+int64_t bulk_delete(const Destination *destination, bson_t *filter, Error *error);

@@ -1,13 +1,12 @@
 #include "shared/work/duty.h"
 
 #include "shared/partials/merge.h"
-#include "shared/source/carried.h"
 #include "shared/source/scan.h"
 
-// More than any chunk of several items holds, so only results that outgrow their items commit in parts.
-constexpr size_t CARRIED_COMMIT_BYTES = 5 << 20;
+// More than any tray of several items holds, so only results that outgrow their items commit in parts.
+constexpr size_t RESULT_BYTES = 5 << 20;
 // About a second's work, for items that leave little behind.
-constexpr int64_t COMMIT_ITEMS = 500'000;
+constexpr int64_t FOLDED_ITEMS = 500'000;
 // The same on every worker, so that where runs begin does not depend on who folds them.
 constexpr size_t FOLD_BYTES = 8 << 20;
 
@@ -17,85 +16,91 @@ void workbench_release(Workbench *bench) {
         grouping_clear(grouping);
     }
     batch_release(&bench->batch);
+    skips_release(&bench->skips);
     spill_release(&bench->spill);
 }
 
-// A ticket's items are the same on every attempt, so the count tells which of them are committed.
-static Source *open_source(const Workbench *bench, [[maybe_unused]] Connection *target, Range range,
-                           Error *error) {
-    return bench->carried ? carried_open(bench->carried, bench->counts.read)
-                          : scan_open_step(bench->step, bench->assignment, range, error);
+static Connection *target_of(const Workbench *bench) {
+    return bench->sink.destination.client->connection;
 }
 
-static Source *open_runs(const Workbench *bench, Connection *target, Range range,
-                         [[maybe_unused]] Error *error) {
-    return merge_open(target, bench->assignment, pipeline_grouping(bench->pipeline), range);
+static Source *open_source(const Workbench *bench, Range range, Error *error) {
+    return scan_open_step(bench->sink.step, bench->sink.assignment, range, error);
 }
 
-static Source *open_staging(const Workbench *bench, Connection *target, Range range,
-                            [[maybe_unused]] Error *error) {
-    return scan_open(&(ScanSpec){.connection = target,
-                                 .place = bench->assignment->source,
+static Source *open_runs(const Workbench *bench, Range range, [[maybe_unused]] Error *error) {
+    return merge_open(target_of(bench), bench->sink.assignment, pipeline_grouping(bench->pipeline), range);
+}
+
+static Source *open_staging(const Workbench *bench, Range range, [[maybe_unused]] Error *error) {
+    return scan_open(&(ScanSpec){.connection = target_of(bench),
+                                 .place = bench->sink.assignment->source,
                                  .from = READ_PRIMARY,
-                                 .retry_limit = bench->step->retry_limit},
+                                 .retry_limit = bench->sink.step->retry_limit},
                      range);
 }
 
-static bool add_to_batch(void *context, Value result, Error *error) {
+static bool add_result(void *context, Value result, Error *error) {
     Workbench *bench = context;
-    return batch_add(&bench->batch, result, bench->item_id, bench->results++, error);
+    bool added = sink_admits(bench->sink.step, bench->item, result, bench->results, error) &&
+                 batch_add(&bench->batch, result, bench->index, value_field(bench->item, "_id"),
+                           bench->results, error);
+    bench->phase = added ? bench->phase : SKIP_IN_WRITE;
+    bench->results++;
+    return added;
 }
 
-static bool take_through_pipeline(Workbench *bench, Value item, Error *error) {
-    bool taken = pipeline_apply(bench->pipeline, item, add_to_batch, bench, error);
-    bench->counts.filtered += bench->results == 0;
-    return taken;
+// A document that has its `_id`, and is no item's own result.
+static bool add_stored(void *context, Value document, Error *error) {
+    return batch_add(&((Workbench *)context)->batch, document, 0, (Value){}, 0, error);
 }
 
-static bool take_into_groups(Workbench *bench, Value item, Error *error) {
+static bool take_through_pipeline(Workbench *bench, Error *error) {
+    return pipeline_apply(bench->pipeline, bench->item, add_result, bench, error);
+}
+
+static bool take_into_groups(Workbench *bench, Error *error) {
     const Grouping *grouping = pipeline_grouping(bench->pipeline);
     int64_t folded = grouping_folded(grouping);
-    bool taken = pipeline_apply(bench->pipeline, item, nullptr, nullptr, error);
-    bench->counts.filtered += grouping_folded(grouping) == folded;
+    bool taken = pipeline_apply(bench->pipeline, bench->item, nullptr, nullptr, error);
+    bench->results = grouping_folded(grouping) > folded;
     return taken;
 }
 
 static Spill *spill_into(Workbench *bench, int64_t level, Value run) {
     bench->spill.level = level;
     bench->spill.run = run;
-    bench->spill.emit = add_to_batch;
+    bench->spill.emit = add_stored;
     bench->spill.context = bench;
     return &bench->spill;
 }
 
-static bool take_into_run(Workbench *bench, Value partial, Error *error) {
-    const Assignment *assignment = bench->assignment;
-    Spill *spill = bench->spill.emit ? &bench->spill
-                                     : spill_into(bench, assignment->level + 1,
-                                                  value_field(assignment->context, "first_run"));
-    return spill_add(spill, partial, error);
+static bool take_into_run(Workbench *bench, Error *error) {
+    const Assignment *assignment = bench->sink.assignment;
+    if (!bench->spill.emit) {
+        spill_into(bench, assignment->level + 1, value_field(assignment->context, "first_run"));
+    }
+    bench->results = 1;
+    return spill_add(&bench->spill, bench->item, error);
 }
 
-static bool take_group(Workbench *bench, Value partial, Error *error) {
-    bool taken = pipeline_finish(bench->pipeline, partial, add_to_batch, bench, error);
-    bench->counts.filtered += bench->results == 0;
-    return taken;
+static bool take_group(Workbench *bench, Error *error) {
+    return pipeline_finish(bench->pipeline, bench->item, add_result, bench, error);
 }
 
-static bool take_as_it_is(Workbench *bench, Value row, Error *error) {
-    return add_to_batch(bench, row, error);
+static bool take_as_it_is(Workbench *bench, Error *error) {
+    bench->results = 1;
+    return add_stored(bench, bench->item, error);
 }
 
 static bool batch_is_full(const Workbench *bench) {
-    if (bench->carried) {
-        return bench->batch.results.size >= CARRIED_COMMIT_BYTES;
-    }
-    return bench->batch.results.size >= write_path_commit_bytes(bench->assignment->path) ||
-           bench->in_hand >= (bench->step->chunk_size ? bench->step->chunk_size : COMMIT_ITEMS);
+    return bench->batch.results.size + bench->skips.bytes >= RESULT_BYTES;
 }
 
 static bool groups_are_full(const Workbench *bench) {
-    return batch_is_full(bench) || grouping_bytes(pipeline_grouping(bench->pipeline)) >= FOLD_BYTES;
+    int64_t chunk_size = bench->sink.step->chunk_size;
+    return batch_is_full(bench) || bench->in_hand >= (chunk_size ? chunk_size : FOLDED_ITEMS) ||
+           grouping_bytes(pipeline_grouping(bench->pipeline)) >= FOLD_BYTES;
 }
 
 // The range was cut to fit one transaction.
@@ -120,11 +125,11 @@ static bool spill_groups(Workbench *bench, Error *error) {
 
 const DutyMethods *duty_methods(Duty duty) {
     static const DutyMethods METHODS[DUTY_COUNT] = {
-        [DUTY_WRITE] = {open_source, take_through_pipeline, batch_is_full, count_written, sink_write},
-        [DUTY_FOLD] = {open_source, take_into_groups, groups_are_full, spill_groups, sink_insert},
-        [DUTY_COMBINE] = {open_runs, take_into_run, batch_is_full, flush_run, sink_insert},
-        [DUTY_MERGE] = {open_runs, take_group, batch_is_full, count_written, sink_write},
-        [DUTY_PUBLISH] = {open_staging, take_as_it_is, is_never_full, count_written, sink_publish},
+        [DUTY_WRITE] = {open_source, take_through_pipeline, batch_is_full, count_written, sink_write, true},
+        [DUTY_FOLD] = {open_source, take_into_groups, groups_are_full, spill_groups, sink_insert, true},
+        [DUTY_COMBINE] = {open_runs, take_into_run, batch_is_full, flush_run, sink_insert, false},
+        [DUTY_MERGE] = {open_runs, take_group, batch_is_full, count_written, sink_write, true},
+        [DUTY_PUBLISH] = {open_staging, take_as_it_is, is_never_full, count_written, sink_publish, false},
     };
     return &METHODS[duty];
 }

@@ -4,34 +4,39 @@
 
 #include "shared/partials/spill.h"
 #include "shared/source/source.h"
-#include "shared/work/sink.h"
+#include "shared/work/skips.h"
 
-// Set the first five fields; the rest start as zeros.
+// Set the first four fields; the rest start as zeros.
 typedef struct {
-    const Assignment *assignment;
-    const StepDefinition *step;
+    Sink sink;
     Pipeline *pipeline;
-    GBytes *carried; // the unit's items, or nullptr if it reads its range itself
     Batch batch;
+    Skips skips;
 
     Counts counts;   // the unit's, with the items in hand
     int64_t in_hand; // items since the last commit
     Value start;     // the position of the first of those
-    Value item_id;
-    uint32_t results; // of this item
     Spill spill;
+
+    // The item that is being taken:
+    guint index; // in the tray
+    Value item;
+    uint32_t results;
+    SkipPhase phase; // in which it has failed
 } Workbench;
 
 void workbench_release(Workbench *bench);
 
 typedef struct {
-    Source *(*open)(const Workbench *bench, Connection *target, Range range, Error *error);
-    bool (*take)(Workbench *bench, Value item, Error *error);
+    Source *(*open)(const Workbench *bench, Range range, Error *error);
+    // Counts the item's `results`.
+    bool (*take)(Workbench *bench, Error *error);
     // Whether to commit before the next item.
     bool (*is_full)(const Workbench *bench);
     // Completes the batch and the counts for a commit.
     bool (*seal)(Workbench *bench, Error *error);
     SinkWrite *write;
+    bool may_skip;
 } DutyMethods;
 
 const DutyMethods *duty_methods(Duty duty);

@@ -1,12 +1,8 @@
 #include "shared/work/sink.h"
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the type is SinkWrite.
-bool sink_insert(const Sink *sink, const Batch *batch, [[maybe_unused]] int64_t *unchanged, Error *error) {
-    g_autoptr(GArray) entries = bulk_entries_new();
-    g_array_set_size(entries, (guint)batch_count(batch));
-    for (size_t index = 0; index < entries->len; index++) {
-        g_array_index(entries, BulkEntry, index) = (BulkEntry){.index = index};
-    }
+bool sink_insert(const Sink *sink, Batch *batch, [[maybe_unused]] int64_t *unchanged, Error *error) {
+    g_autoptr(GArray) entries = bulk_entries_of(batch);
     if (sink->assignment->path == PATH_TRANSACTION) {
         return bulk_insert(&sink->destination, batch, entries, nullptr, error);
     }

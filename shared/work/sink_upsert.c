@@ -1,12 +1,10 @@
 // The server upserts many times more slowly than it inserts. So the batch's keys are looked up at once, in
 // the same transaction; then the absent are inserted, the identical left alone and the rest replaced.
+#include "shared/work/key_list.h"
 #include "shared/work/sink.h"
-
-#include "shared/value/order.h"
 
 // The results that share a key. They count as if written one after another, and the last one stays.
 typedef struct {
-    Value key; // a document of the key's fields
     size_t first;
     size_t last;
     GBytes *stored; // {_id: ...} of the target's document, if it has one
@@ -16,13 +14,10 @@ typedef struct {
 
 typedef struct {
     const Sink *sink;
-    const Batch *batch;
-    GStringChunk *keys;
-    GArray *groups;
-    GHashTable *by_key;
-    Buffer scratch;
+    Batch *batch;
+    KeyList keys;
+    GArray *groups; // by the key's number
     int64_t unchanged;
-    bool in_branches; // the keys cannot be listed under $in
 } Upsert;
 
 static void release_group(void *group) {
@@ -30,38 +25,10 @@ static void release_group(void *group) {
 }
 
 static void upsert_release(Upsert *upsert) {
-    g_string_chunk_free(upsert->keys);
+    key_list_release(&upsert->keys);
     g_array_unref(upsert->groups);
-    g_hash_table_unref(upsert->by_key);
-    buffer_release(&upsert->scratch);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Upsert, upsert_release)
-
-static guint hash_key(const void *key) {
-    return (guint)value_hash(value_document(key));
-}
-
-static gboolean same_key(const void *left, const void *right) {
-    return value_compare(value_document(left), value_document(right)) == 0;
-}
-
-// The result lies in the scratch buffer.
-static bool take_key(Upsert *upsert, Value document, Value *key, Error *error) {
-    upsert->scratch.size = 0;
-    size_t start = buffer_open_document(&upsert->scratch);
-    for (char **path = upsert->sink->step->key; *path; path++) {
-        Value value = value_at_path(document, *path);
-        bool unset = value_missing(value) || (value.type == BSON_TYPE_NULL && strcmp(*path, "_id") != 0);
-        if (unset || value.type == BSON_TYPE_ARRAY || value.type == BSON_TYPE_UNDEFINED ||
-            value.type == BSON_TYPE_REGEX) {
-            return FAIL(error, ERROR_ITEM, "its key field `%s` is %s, and must be a single value", *path,
-                        value_type_name(value));
-        }
-        buffer_append_field(&upsert->scratch, *path, strlen(*path), value);
-    }
-    *key = buffer_close_document(&upsert->scratch, start);
-    return true;
-}
 
 static bool same_but_for_id(Value left, Value right) {
     Value left_id = value_field(left, "_id");
@@ -72,87 +39,25 @@ static bool same_but_for_id(Value left, Value right) {
     return size == (size_t)(right.data + right.size - right_rest) && memcmp(left_rest, right_rest, size) == 0;
 }
 
-static Group *find_group(const Upsert *upsert, Value key) {
-    size_t number = GPOINTER_TO_SIZE(g_hash_table_lookup(upsert->by_key, key.data));
-    return number ? &g_array_index(upsert->groups, Group, number - 1) : nullptr;
-}
-
-static bool starts_with_dollar(Value document) {
-    Field first = {};
-    return value_next_field(document, &first) && first.name[0] == '$';
-}
-
-static bool add_result(Upsert *upsert, size_t index, Error *error) {
+static void add_result(Upsert *upsert, size_t index) {
     Value result = batch_result(upsert->batch, index);
-    Value key;
-    if (!take_key(upsert, result, &key, error)) {
-        batch_blame(upsert->batch, index, error);
-        return false;
+    guint number = key_list_add(&upsert->keys, result);
+    if (number == upsert->groups->len) {
+        g_array_append_vals(upsert->groups, &(Group){.first = index, .last = index}, 1);
+        return;
     }
-    Group *group = find_group(upsert, key);
-    if (group) {
-        upsert->unchanged += same_but_for_id(result, batch_result(upsert->batch, group->last));
-        group->last = index;
-        return true;
-    }
-    // $in refuses a document that looks like an operator.
-    upsert->in_branches |= starts_with_dollar(value_field(key, upsert->sink->step->key[0]));
-    char *kept = g_string_chunk_insert_len(upsert->keys, (const char *)key.data, key.size);
-    Group added = {.key = value_document((const uint8_t *)kept), .first = index, .last = index};
-    g_array_append_val(upsert->groups, added);
-    g_hash_table_insert(upsert->by_key, kept, GSIZE_TO_POINTER(upsert->groups->len));
-    return true;
+    Group *group = &g_array_index(upsert->groups, Group, number);
+    upsert->unchanged += same_but_for_id(result, batch_result(upsert->batch, group->last));
+    group->last = index;
 }
 
-// {path: {operator: ...}}, up to the operand, which the caller appends.
-static size_t open_condition(Buffer *filter, const char *path, const char *operator, bson_type_t operand) {
-    buffer_append_name(filter, BSON_TYPE_DOCUMENT, path, strlen(path));
-    size_t condition = buffer_open_document(filter);
-    buffer_append_name(filter, operand, operator, strlen(operator));
-    return condition;
-}
-
-// {path: {$in: [...]}}, or in branches {$or: [{path: {$eq: ...}, ...}, ...]}.
-static Value build_filter(const Upsert *upsert, guint from, guint to, Buffer *filter) {
-    char **paths = upsert->sink->step->key;
-    size_t start = buffer_open_document(filter);
-    size_t condition = 0;
-    if (upsert->in_branches) {
-        buffer_append_name(filter, BSON_TYPE_ARRAY, "$or", 3);
-    } else {
-        condition = open_condition(filter, paths[0], "$in", BSON_TYPE_ARRAY);
-    }
-    size_t list = buffer_open_document(filter);
-    for (guint index = from; index < to; index++) {
-        Value key = g_array_index(upsert->groups, Group, index).key;
-        Value element = upsert->in_branches ? key : value_field(key, paths[0]);
-        buffer_append_index(filter, element.type, index - from);
-        if (!upsert->in_branches) {
-            buffer_append(filter, element.data, element.size);
-            continue;
-        }
-        size_t branch = buffer_open_document(filter);
-        FOR_EACH_FIELD (field, key) {
-            size_t equality = open_condition(filter, field.name, "$eq", field.value.type);
-            buffer_append(filter, field.value.data, field.value.size);
-            buffer_close_document(filter, equality);
-        }
-        buffer_close_document(filter, branch);
-    }
-    buffer_close_document(filter, list);
-    if (!upsert->in_branches) {
-        buffer_close_document(filter, condition);
-    }
-    return buffer_close_document(filter, start);
-}
-
-static bool note_stored(Upsert *upsert, Value stored, Error *error) {
-    Value key;
-    Group *group = take_key(upsert, stored, &key, error) ? find_group(upsert, key) : nullptr;
-    if (!group) {
+static bool note_stored(void *context, Value stored, guint number, Error *error) {
+    Upsert *upsert = context;
+    if (number == NO_KEY) {
         g_autofree char *id = value_excerpt(value_field(stored, "_id"));
         return FAIL(error, ERROR_PERMANENT, "its document with _id %s has an array in a key field", id);
     }
+    Group *group = &g_array_index(upsert->groups, Group, number);
     g_autoptr(bson_t) id = bson_new();
     value_append_to(id, "_id", value_field(stored, "_id"));
     release_group(group);
@@ -162,24 +67,6 @@ static bool note_stored(Upsert *upsert, Value stored, Error *error) {
     return true;
 }
 
-static bool look_up(Upsert *upsert, guint from, guint to, Error *error) {
-    const Destination *destination = &upsert->sink->destination;
-    g_auto(Buffer) bytes = {};
-    g_autoptr(bson_t) filter = value_to_bson(build_filter(upsert, from, to, &bytes));
-    g_autoptr(Cursor) cursor = client_find(destination->client, destination->place.database,
-                                           destination->place.collection, filter, nullptr, READ_PRIMARY);
-    Value stored;
-    while (cursor_next(cursor, &stored, error)) {
-        if (value_missing(stored)) {
-            return true;
-        }
-        if (!note_stored(upsert, stored, error)) {
-            break;
-        }
-    }
-    return false;
-}
-
 static bool write_groups(Upsert *upsert, Error *error) {
     g_autoptr(GArray) inserts = bulk_entries_new();
     g_autoptr(GArray) replacements = bulk_entries_new();
@@ -187,9 +74,9 @@ static bool write_groups(Upsert *upsert, Error *error) {
         const Group *group = &g_array_index(upsert->groups, Group, index);
         BulkEntry entry = {.index = group->last};
         if (group->stored) {
-            entry.id = value_field(value_document(g_bytes_get_data(group->stored, nullptr)), "_id");
+            entry.other = value_field(value_document(g_bytes_get_data(group->stored, nullptr)), "_id");
         } else if (group->first != group->last) {
-            entry.id = value_field(batch_result(upsert->batch, group->first), "_id");
+            entry.other = value_field(batch_result(upsert->batch, group->first), "_id");
         }
         upsert->unchanged += group->stored_is_first;
         if (!group->stored_is_last) {
@@ -201,27 +88,18 @@ static bool write_groups(Upsert *upsert, Error *error) {
            bulk_insert(&upsert->sink->destination, upsert->batch, inserts, nullptr, error);
 }
 
-bool sink_upsert(const Sink *sink, const Batch *batch, int64_t *unchanged, Error *error) {
+bool sink_upsert(const Sink *sink, Batch *batch, int64_t *unchanged, Error *error) {
     g_auto(Upsert) upsert = {.sink = sink,
                              .batch = batch,
-                             .keys = g_string_chunk_new(1 << 16),
-                             .groups = g_array_new(false, false, sizeof(Group)),
-                             .by_key = g_hash_table_new(hash_key, same_key),
-                             .in_branches = sink->step->key[1] != nullptr};
+                             .keys = key_list_new((const char *const *)sink->step->key),
+                             .groups = g_array_new(false, false, sizeof(Group))};
     g_array_set_clear_func(upsert.groups, release_group);
     for (size_t index = 0; index < batch_count(batch); index++) {
-        if (!add_result(&upsert, index, error)) {
-            return false;
-        }
+        add_result(&upsert, index);
     }
-    // The server plans each branch of an $or by itself, which gets slow when there are many.
-    guint stride = upsert.in_branches ? 200 : upsert.groups->len;
-    for (guint from = 0; from < upsert.groups->len; from += stride) {
-        if (!look_up(&upsert, from, MIN(from + stride, upsert.groups->len), error)) {
-            return false;
-        }
-    }
-    bool written = write_groups(&upsert, error);
+    bool written =
+        key_list_look_up(&upsert.keys, &sink->destination, (Value){}, nullptr, note_stored, &upsert, error) &&
+        write_groups(&upsert, error);
     *unchanged += upsert.unchanged;
     return written;
 }

@@ -1,169 +1,27 @@
 #include "shared/work/unit.h"
 
-#include "shared/mongo/retry.h"
 #include "shared/node/log.h"
-#include "shared/source/position.h"
-#include "shared/source/scan.h"
-#include "shared/work/duty.h"
-#include "shared/work/trail.h"
-
-typedef struct {
-    const Message *work;
-    UnitWatch *watch;
-    Assignment assignment;
-    StepDefinition *step;
-    Pipeline *pipeline;
-    const DutyMethods *duty;
-    Connection *target;
-    Retry retry;
-    Counts committed;
-    int64_t rollbacks; // that the receipt does not have yet
-    bool given_back;
-} Unit;
-
-// One try, from the claim on.
-typedef struct {
-    Unit *unit;
-    Client client;
-    Claim claim;
-    Trail trail;
-    Workbench bench;
-    Buffer start; // holds the bench's
-} Pass;
+#include "shared/work/pass.h"
 
 static void unit_release(Unit *unit) {
+    g_clear_pointer(&unit->screen, screen_destroy);
     g_clear_pointer(&unit->pipeline, pipeline_destroy);
     g_clear_pointer(&unit->step, step_definition_destroy);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_release)
 
-static void pass_release(Pass *pass) {
-    workbench_release(&pass->bench);
-    buffer_release(&pass->start);
-    claim_release(&pass->claim);
-    client_close(&pass->client);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_release)
-
-// The receipt comes first: it is the lock that lets the next holder evict this transaction.
-static bool write_in_transaction(Pass *pass, const Sink *sink, Value reached, bool done, Error *error) {
-    Counts *counts = &pass->bench.counts;
-    int64_t unchanged = 0;
-    if (!client_begin(&pass->client, error) || !claim_advance(&pass->claim, reached, done, counts, error) ||
-        !pass->unit->duty->write(sink, &pass->bench.batch, &unchanged, error)) {
-        return false;
-    }
-    counts->written -= unchanged;
-    counts->unchanged += unchanged;
-    return (unchanged == 0 || claim_advance(&pass->claim, reached, done, counts, error)) &&
-           client_commit(&pass->client, error);
-}
-
-static bool write_by_key(Pass *pass, const Sink *sink, Value reached, bool done, Error *error) {
-    Workbench *bench = &pass->bench;
-    return pass->unit->duty->write(sink, &bench->batch, &bench->counts.unchanged, error) &&
-           claim_advance(&pass->claim, reached, done, &bench->counts, error);
-}
-
-static void start_from(Pass *pass, Value position) {
-    Workbench *bench = &pass->bench;
-    pass->unit->committed = bench->counts;
-    pass->unit->watch->committed_items = bench->counts.read;
-    bench->start = buffer_hold(&pass->start, position);
-    bench->in_hand = 0;
-    batch_clear(&bench->batch);
-}
-
-static bool commit(Pass *pass, Value reached, bool done, Error *error) {
-    Unit *unit = pass->unit;
+static void surround(Unit *unit) {
     const Assignment *assignment = &unit->assignment;
-    Sink sink = {{&pass->client, assignment->destination}, unit->step, assignment};
-    counts_add(&pass->bench.counts, &(Counts){.commits = 1, .rollbacks = unit->rollbacks});
-    // The last item's `_id` may have gone with its cursor's batch.
-    pass->bench.item_id = (Value){};
-    if (!trail_before_write(&pass->trail, error) || !unit->duty->seal(&pass->bench, error) ||
-        !(assignment->path == PATH_BY_KEY ? write_by_key : write_in_transaction)(pass, &sink, reached, done,
-                                                                                 error)) {
-        unit->rollbacks++;
-        return false;
-    }
-    unit->rollbacks = 0;
-    unit->retry = retry_with_limit(unit->step->retry_limit);
-    start_from(pass, reached);
-    return true;
-}
-
-static void pulse(UnitWatch *watch) {
-    atomic_store_explicit(&watch->pulse, atomic_load_explicit(&watch->pulse, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
-}
-
-static bool process_item(Pass *pass, Value item, Error *error) {
-    Workbench *bench = &pass->bench;
-    bench->item_id = value_field(item, "_id");
-    bench->results = 0;
-    bool processed = trail_before_item(&pass->trail, bench->counts.read, error);
-    pulse(pass->unit->watch);
-    processed = processed && pass->unit->duty->take(bench, item, error);
-    pulse(pass->unit->watch);
-    if (!processed && error->kind == ERROR_ITEM) {
-        item_blame(bench->item_id, error);
-    }
-    bench->counts.read++;
-    bench->in_hand++;
-    return processed;
-}
-
-static bool commit_before(Pass *pass, Value item, Error *error) {
-    Unit *unit = pass->unit;
-    g_autoptr(bson_t) reached =
-        position_of(duty_reads_source(unit->assignment.duty) ? scan_order_field(unit->step) : nullptr, item);
-    if (!commit(pass, value_of_bson(reached), false, error)) {
-        return false;
-    }
-    // What killed the last worker lay before its next commit.
-    pass->trail.active = pass->trail.active && pass->bench.carried;
-    unit->given_back = unit->watch->recalled && !pass->bench.carried;
-    return true;
-}
-
-static bool process_range(Pass *pass, Range range, Error *error) {
-    Unit *unit = pass->unit;
-    g_autoptr(Source) source = unit->duty->open(&pass->bench, unit->target, range, error);
-    Value item;
-    while (source && source->next(source, &item, error)) {
-        if (value_missing(item)) {
-            return commit(pass, range.to, true, error);
-        }
-        if (pass->bench.in_hand > 0 && unit->duty->is_full(&pass->bench) &&
-            !commit_before(pass, item, error)) {
-            return false;
-        }
-        if (unit->given_back || !process_item(pass, item, error)) {
-            return unit->given_back;
-        }
-    }
-    return false;
-}
-
-static bool try_unit(Unit *unit, bool contested, Error *error) {
-    const Assignment *assignment = &unit->assignment;
-    g_auto(Pass) pass = {
-        .unit = unit,
-        .client = client_open(unit->target),
-        .bench = {assignment, unit->step, unit->pipeline, unit->work->items, batch_new(assignment->id_seed)}};
-    if (!client_start_session(&pass.client, error) ||
-        !claim_take(&pass.claim, &pass.client, assignment, (int64_t)unit->work->header.attempt, contested,
-                    error)) {
-        return false;
-    }
-    const Receipt *receipt = &pass.claim.receipt;
-    Range left = {value_missing(receipt->reached) ? assignment->range.from : receipt->reached,
-                  assignment->range.to};
-    pass.bench.counts = receipt->counts;
-    pass.trail = trail_new(&pass.claim, assignment->losses);
-    start_from(&pass, left.from);
-    return receipt->done || process_range(&pass, left, error);
+    step_definition_fix_clock(unit->step, assignment->now);
+    pipeline_surround(
+        unit->pipeline,
+        &(Surroundings){.now = assignment->now,
+                        .job = assignment->job,
+                        .instance = assignment->instance,
+                        .step = unit->step->name,
+                        .params = assignment->params,
+                        .partition = duty_reads_source(assignment->duty) ? assignment->context : (Value){},
+                        .keeps_fields = unit->step->mode == WRITE_UPDATE});
 }
 
 static bool complete(Unit *unit, Error *error) {
@@ -174,10 +32,11 @@ static bool complete(Unit *unit, Error *error) {
     if (!unit->target) {
         return FAIL_WITHIN(error, "the worker on %s", g_get_host_name());
     }
+    surround(unit);
     unit->duty = duty_methods(unit->assignment.duty);
     unit->retry = retry_with_limit(unit->step->retry_limit);
     bool contested = unit->work->header.attempt > 1;
-    while (!try_unit(unit, contested, error)) {
+    while (!pass_run(unit, contested, error)) {
         if (!retry_after(&unit->retry, unit->target, error)) {
             return false;
         }

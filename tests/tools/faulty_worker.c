@@ -33,7 +33,7 @@ static bool faulty_apply(Pipeline *pipeline, Value item, Emit emit, void *contex
     return pipeline_apply(pipeline, item, emit, context, error);
 }
 
-static bool faulty_write(const Sink *sink, const Batch *batch, int64_t *unchanged, Error *error) {
+static bool faulty_write(const Sink *sink, Batch *batch, int64_t *unchanged, Error *error) {
     Duty duty = sink->assignment->duty;
     is_faulty_write = duty == setting("FAULTY_DUTY", duty) && ++writes[duty] == setting("FAULTY_WRITE", 3);
     if (strikes("freeze-before-write")) {
@@ -64,6 +64,7 @@ static bool faulty_commit(Client *client, Error *error) {
 #include "shared/work/duty.c"
 #define duty_methods faulty_methods
 #define client_commit faulty_commit
+#include "shared/work/commit.c"
 #include "shared/work/unit.c"
 #include "worker_node/main.c"
 // NOLINTEND(bugprone-suspicious-include)

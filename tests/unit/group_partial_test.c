@@ -97,7 +97,7 @@ static void no_changed_byte_makes_a_result_malformed(void **) {
     }
 }
 
-static void a_group_that_grows_too_large_fails_the_item_and_stays_as_it_was(void **) {
+static void a_group_that_grows_too_large_fails_the_step_and_stays_as_it_was(void **) {
     g_auto(Folding) folding =
         folding_open("{'$group': {'_id': '$k', 'n': {'$sum': 1}, 'memos': {'$push': '$memo'}}}");
     g_autofree char *memo = g_strnfill(MIB, 'x');
@@ -105,7 +105,7 @@ static void a_group_that_grows_too_large_fails_the_item_and_stays_as_it_was(void
     while (fold(&folding, item)) {
         assert_in_range(grouping_bytes(folding.grouping), MIB, 20 * MIB);
     }
-    assert_int_equal(folding.error.kind, ERROR_ITEM);
+    assert_int_equal(folding.error.kind, ERROR_PERMANENT);
     assert_contains(folding.error.message,
                     "group \"busy\" grows past 15 MiB, most of all in `memos` (`$push`)");
 
@@ -123,7 +123,7 @@ static void a_group_that_grows_too_large_fails_the_item_and_stays_as_it_was(void
 
     assert_true(merge(&folding, partials->pdata[0]));
     assert_false(merge(&folding, partials->pdata[0]));
-    assert_int_equal(folding.error.kind, ERROR_ITEM);
+    assert_int_equal(folding.error.kind, ERROR_PERMANENT);
     assert_contains(folding.error.message, "`memos` (`$push`)");
 }
 
@@ -201,7 +201,7 @@ int main(void) {
         cmocka_unit_test(the_layout_is_fixed),
         cmocka_unit_test(a_partial_of_the_wrong_shape_is_an_error),
         cmocka_unit_test(no_changed_byte_makes_a_result_malformed),
-        cmocka_unit_test(a_group_that_grows_too_large_fails_the_item_and_stays_as_it_was),
+        cmocka_unit_test(a_group_that_grows_too_large_fails_the_step_and_stays_as_it_was),
         cmocka_unit_test(values_that_are_not_kept_do_not_count_against_the_limit),
         cmocka_unit_test(an_argument_that_fails_leaves_every_group_as_it_was),
         cmocka_unit_test(many_groups_are_compact_and_drain_in_order),

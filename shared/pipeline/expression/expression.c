@@ -1,27 +1,15 @@
 #include "shared/pipeline/expression/expression.h"
 
 #include "shared/pipeline/expression/forms.h"
-#include "shared/value/civil.h"
 
-const Operator OPERATORS[] = {
-    {"$literal", literal_operator_compile, 0, "its argument as it is written, even `$5`"},
-    {"$dateTrunc", date_trunc_compile, 0, "the start of the bin in which a date lies"},
-    {"$dateToString", date_to_string_compile, 0, "a date as text"},
-    {"$year", date_part_compile, PART_YEAR, "the year"},
-    {"$month", date_part_compile, PART_MONTH, "the month, 1 to 12"},
-    {"$dayOfMonth", date_part_compile, PART_DAY_OF_MONTH, "the day of the month, 1 to 31"},
-    {"$hour", date_part_compile, PART_HOUR, "the hour, 0 to 23"},
-    {"$minute", date_part_compile, PART_MINUTE, "the minute, 0 to 59"},
-    {"$second", date_part_compile, PART_SECOND, "the second, 0 to 59"},
-    {"$millisecond", date_part_compile, PART_MILLISECOND, "the millisecond, 0 to 999"},
-    {"$dayOfYear", date_part_compile, PART_DAY_OF_YEAR, "the day of the year, 1 to 366"},
-    {"$dayOfWeek", date_part_compile, PART_DAY_OF_WEEK, "1 for Sunday to 7 for Saturday"},
-    {"$week", date_part_compile, PART_WEEK, "the week, 0 to 53; week 1 starts on the year's first Sunday"},
-    {"$isoWeekYear", date_part_compile, PART_ISO_WEEK_YEAR, "the year of the ISO 8601 week, as a long"},
-    {"$isoWeek", date_part_compile, PART_ISO_WEEK, "the ISO 8601 week, 1 to 53"},
-    {"$isoDayOfWeek", date_part_compile, PART_ISO_DAY_OF_WEEK, "1 for Monday to 7 for Sunday"},
-    {},
-};
+const Family FAMILIES[] = {{"arithmetic", ARITHMETIC_OPERATORS},
+                           {"logic", LOGIC_OPERATORS},
+                           {"strings", STRING_OPERATORS},
+                           {"dates", DATE_OPERATORS},
+                           {"types", TYPE_OPERATORS},
+                           {"arrays", ARRAY_OPERATORS},
+                           {"objects", OBJECT_OPERATORS},
+                           {}};
 
 const char *expression_operator(Value spec) {
     Field first = {};
@@ -40,15 +28,17 @@ static const Expression *operator_compile(Compiler *compiler, Value spec, Error 
                   extra.name);
         return nullptr;
     }
-    const char *known[G_N_ELEMENTS(OPERATORS)] = {};
-    for (size_t row = 0; OPERATORS[row].name; row++) {
-        if (g_str_equal(call.name, OPERATORS[row].name)) {
-            return OPERATORS[row].compile(compiler, &(Call){call.name, call.value, OPERATORS[row].variant},
-                                          error);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    for (const Family *family = FAMILIES; family->name; family++) {
+        for (const Operator *row = family->operators; row->name; row++) {
+            if (g_str_equal(call.name, row->name)) {
+                return row->compile(compiler, &(Call){call.name, call.value, row->variant}, error);
+            }
+            g_ptr_array_add(known, (void *)row->name);
         }
-        known[row] = OPERATORS[row].name;
     }
-    refuse_unknown("operator", call.name, known, call.name, error);
+    g_ptr_array_add(known, nullptr);
+    refuse_unknown("operator", call.name, (const char *const *)known->pdata, call.name, error);
     return nullptr;
 }
 

@@ -1,5 +1,6 @@
-// The forms that an expression takes. To add an operator, write its file, declare it here, and give it a row
-// in expression.c and the same in docs/operators.md. arguments.h and result.h have what operators share.
+// The forms that an expression takes. Operators come in families, each with a folder, a table and a page
+// under docs/operators. To add one, write its file and give it a row in both. arguments.h and result.h have
+// what they share.
 #pragma once
 
 #include "shared/pipeline/expression/expression.h"
@@ -28,11 +29,15 @@ typedef struct {
     const char *meaning;
 } Operator;
 
-// Ends with `{}`.
-extern const Operator OPERATORS[];
+// Each table ends with `{}`.
+extern const Operator ARITHMETIC_OPERATORS[], LOGIC_OPERATORS[], STRING_OPERATORS[], DATE_OPERATORS[],
+    TYPE_OPERATORS[], ARRAY_OPERATORS[], OBJECT_OPERATORS[];
+
+typedef struct {
+    const char *name; // of its folder and its page
+    const Operator *operators;
+} Family;
+
+extern const Family FAMILIES[];
 
 CompileOperator literal_operator_compile;
-
-CompileOperator date_part_compile;
-CompileOperator date_to_string_compile;
-CompileOperator date_trunc_compile;

@@ -44,6 +44,8 @@ bool group_measure(const Layout *layout, const Group *group, const Arena *arena,
     g_autofree char *culprit = largest
                                    ? g_strdup_printf("`%s` (`%s`)", largest->name, largest->accumulator_name)
                                    : g_strdup("its key");
-    return FAIL(error, ERROR_ITEM, "the group %s grows past %zu MiB, most of all in %s; group by a finer key",
-                excerpt, MAX_PARTIAL_BYTES >> 20, culprit);
+    // Skipping the item would leave the group incomplete, and which item it is depends on the cuts.
+    return FAIL(error, ERROR_PERMANENT,
+                "the group %s grows past %zu MiB, most of all in %s; group by a finer key", excerpt,
+                MAX_PARTIAL_BYTES >> 20, culprit);
 }

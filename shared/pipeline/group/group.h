@@ -37,7 +37,7 @@ static inline Value group_key(const Layout *layout, const Group *group) {
     return (Value){group->bytes + layout->states_size, group->key_size, group->key_type};
 }
 
-// Bounds the size of the partial, or fails with ERROR_ITEM if it is too large. `group` is nullptr for a new
+// Bounds the size of the partial, or fails if it is too large. `group` is nullptr for a new
 // one. `next` is nullptr, or holds for each column a value that is about to be added.
 bool group_measure(const Layout *layout, const Group *group, const Arena *arena, Value key, const Value *next,
                    size_t *size, Error *error);

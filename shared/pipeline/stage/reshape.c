@@ -132,6 +132,9 @@ static IdFate id_fate(const Rule *root, Others others) {
 
 Stage *reshape_new(Compiler *compiler, Rule *root, Others others) {
     Reshape *reshape = COMPILER_NEW(compiler, Reshape, 1);
-    *reshape = (Reshape){{.push = push, .id_fate = id_fate(root, others), .rewrites = true}, root, others};
+    *reshape = (Reshape){
+        {.push = push, .id_fate = id_fate(root, others), .rewrites = true, .edits = others == OTHERS_KEPT},
+        root,
+        others};
     return &reshape->base;
 }

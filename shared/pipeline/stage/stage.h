@@ -12,6 +12,7 @@ struct Stage {
     bool (*push)(Stage *self, Value item, Error *error);
     IdFate id_fate;
     bool rewrites;      // gives one result, in `output`, and then needs neither that nor its item again
+    bool edits;         // gives at most one result, which has every field that the stage does not name
     Grouping *grouping; // of a `$group`
 
     // Set by the pipeline:

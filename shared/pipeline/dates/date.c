@@ -1,4 +1,4 @@
-#include "shared/pipeline/expression/date.h"
+#include "shared/pipeline/dates/date.h"
 
 #include "shared/base/spelling.h"
 #include "shared/value/date_bins.h"

@@ -1,5 +1,5 @@
 // `$dateTrunc`: the start of the bin in which a date lies.
-#include "shared/pipeline/expression/date.h"
+#include "shared/pipeline/dates/date.h"
 #include "shared/pipeline/expression/result.h"
 #include "shared/value/date_bins.h"
 

@@ -1,5 +1,5 @@
 // `$year`, `$month` and the like: `DATE`, `[DATE]` or `{date: DATE, timezone: ZONE}`.
-#include "shared/pipeline/expression/date.h"
+#include "shared/pipeline/dates/date.h"
 #include "shared/pipeline/expression/result.h"
 #include "shared/value/civil.h"
 

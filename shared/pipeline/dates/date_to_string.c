@@ -1,5 +1,5 @@
 // `$dateToString`: a date as text, in a format with `%` specifiers.
-#include "shared/pipeline/expression/date.h"
+#include "shared/pipeline/dates/date.h"
 #include "shared/pipeline/expression/result.h"
 #include "shared/value/civil.h"
 

@@ -1,0 +1,5 @@
+#include "shared/pipeline/expression/forms.h"
+
+const Operator ARITHMETIC_OPERATORS[] = {
+    {},
+};

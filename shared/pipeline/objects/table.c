@@ -1,0 +1,5 @@
+#include "shared/pipeline/expression/forms.h"
+
+const Operator OBJECT_OPERATORS[] = {
+    {},
+};

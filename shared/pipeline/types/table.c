@@ -1,0 +1,5 @@
+#include "shared/pipeline/expression/forms.h"
+
+const Operator TYPE_OPERATORS[] = {
+    {},
+};

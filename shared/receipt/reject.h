@@ -1,0 +1,31 @@
+// Skipped items. They lie beside the receipts, and commit with them. An item may be as large as a document,
+// so it is stored in parts; the first has all fields, the others only `_id` and `data`:
+//
+//   {_id: {instance, step, duty, ticket, number, part}, phase, error, partition, size, data}
+#pragma once
+
+#include "shared/mongo/store.h"
+#include "shared/step/assignment.h"
+
+typedef enum {
+    SKIP_IN_PROCESS,
+    SKIP_IN_WRITE,
+} SkipPhase;
+
+typedef struct {
+    int64_t number; // among its unit's items
+    SkipPhase phase;
+    char *error;
+    GBytes *item;
+} Reject;
+
+Collection rejects_in(Connection *target, const char *repository);
+
+// The documents that store it, as an array of bson_t.
+GPtrArray *reject_documents(const Reject *reject, const Assignment *assignment, const char *step);
+
+// Matches the parts of all rejects of a step, on the `_id` index.
+bson_t *rejects_of_step(const char *instance, const char *step);
+
+// Matches the parts of the reject whose first part has this `_id`.
+bson_t *reject_parts(Value id);

@@ -1,0 +1,180 @@
+#include "shared/work/pass.h"
+
+// The transaction's locks hold up the application's own writes to these documents.
+constexpr guint WINDOW_IN_PLACE = 1000;
+
+static void pass_release(Pass *pass) {
+    workbench_release(&pass->bench);
+    tray_release(&pass->tray);
+    buffer_release(&pass->start);
+    claim_release(&pass->claim);
+    client_close(&pass->client);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_release)
+
+bool pass_is_in_place(const Pass *pass) {
+    return pass->unit->assignment.duty == DUTY_WRITE && step_is_in_place(pass->unit->step);
+}
+
+static void pulse(UnitWatch *watch) {
+    atomic_store_explicit(&watch->pulse, atomic_load_explicit(&watch->pulse, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
+// Of a group, only the key means anything to a user.
+bool window_skip(Pass *pass, guint index, SkipPhase phase, const char *reason, Error *error) {
+    Workbench *bench = &pass->bench;
+    Value item = tray_item(&pass->tray, index);
+    g_autoptr(bson_t) key = pass->unit->assignment.duty == DUTY_MERGE ? bson_new() : nullptr;
+    if (key) {
+        value_append_to(key, "_id", value_field(item, "_id"));
+    }
+    return skips_add(&bench->skips, &bench->sink, pass->tray_number + index, key ? value_of_bson(key) : item,
+                     phase, reason, &bench->counts, error);
+}
+
+static bool process_item(Pass *pass, guint index, Error *error) {
+    Workbench *bench = &pass->bench;
+    Unit *unit = pass->unit;
+    size_t results_before = batch_count(&bench->batch);
+    bench->index = index;
+    bench->item = tray_item(&pass->tray, index);
+    bench->results = 0;
+    bench->phase = SKIP_IN_PROCESS;
+    // The trail is written outside the transaction.
+    bool safe = !pass->trail.active || client_in_transaction(&pass->client) ||
+                trail_before_item(&pass->trail, bench->counts.read, error);
+    pulse(unit->watch);
+    bool taken = safe && unit->duty->take(bench, error);
+    pulse(unit->watch);
+    if (taken) {
+        bench->counts.filtered += bench->results == 0;
+        return true;
+    }
+    if (error->kind == ERROR_ITEM && safe && unit->duty->may_skip) {
+        batch_truncate(&bench->batch, results_before);
+        return window_skip(pass, index, bench->phase, error->message, error);
+    }
+    if (error->kind == ERROR_ITEM || error->kind == ERROR_PERMANENT) {
+        item_blame(value_field(bench->item, "_id"), error);
+    }
+    return false;
+}
+
+bool window_take(Pass *pass, Error *error) {
+    Workbench *bench = &pass->bench;
+    for (guint index = pass->first; index < pass->end; index++) {
+        if (bench->in_hand > 0 && pass->unit->duty->is_full(bench)) {
+            pass->end = index;
+            break;
+        }
+        const char *fault = tray_fault(&pass->tray, index);
+        if (tray_is_gone(&pass->tray, index)) {
+            bench->counts.filtered++;
+        } else if (fault ? !window_skip(pass, index, SKIP_IN_WRITE, fault, error)
+                         : !process_item(pass, index, error)) {
+            return false;
+        }
+        bench->counts.read++;
+        bench->in_hand++;
+    }
+    return true;
+}
+
+void window_rewind(Pass *pass) {
+    Workbench *bench = &pass->bench;
+    bench->counts = pass->unit->committed;
+    bench->in_hand = 0;
+    batch_truncate(&bench->batch, 0);
+    skips_clear(&bench->skips);
+}
+
+static guint window_size(const Pass *pass) {
+    guint most = pass_is_in_place(pass) && !pass->unit->step->chunk_size ? WINDOW_IN_PLACE : G_MAXUINT;
+    return pass->unit->window ? MIN(pass->unit->window, most) : most;
+}
+
+// Results commit with their tray. Groups, pages and published rows gather over many.
+static bool commit_is_due(const Pass *pass) {
+    return pass->end < pass->tray.items->len || value_missing(pass->after) ||
+           duty_gives_results(pass->unit->assignment.duty);
+}
+
+static bool work_through_tray(Pass *pass, Error *error) {
+    Unit *unit = pass->unit;
+    guint count = pass->tray.items->len;
+    CommitOutcome outcome = COMMIT_AGAIN;
+    while (!unit->given_back && (outcome == COMMIT_AGAIN || pass->first < count)) {
+        pass->end = pass->first + MIN(count - pass->first, window_size(pass));
+        if (!window_take(pass, error)) {
+            return false;
+        }
+        if (!commit_is_due(pass)) {
+            return true;
+        }
+        outcome = window_commit(pass, error);
+        if (outcome == COMMIT_FAILED) {
+            return false;
+        }
+        window_rewind(pass);
+        pass->first = outcome == COMMIT_DONE ? pass->end : pass->first;
+    }
+    return true;
+}
+
+// A ticket's items are the same on every attempt, so the count tells which of them are committed.
+static bool work_through_chunk(Pass *pass, GBytes *items, Error *error) {
+    if (!tray_fill(&pass->tray, g_bytes_ref(items), error)) {
+        return false;
+    }
+    pass->first = (guint)MIN(pass->bench.counts.read, pass->tray.items->len);
+    return work_through_tray(pass, error);
+}
+
+static bool work_through_range(Pass *pass, Range range, Error *error) {
+    Unit *unit = pass->unit;
+    g_autoptr(Source) source = unit->duty->open(&pass->bench, range, error);
+    if (!source || !source->next(source, &pass->after, error)) {
+        return false;
+    }
+    do {
+        tray_release(&pass->tray);
+        GBytes *items =
+            value_missing(pass->after)
+                ? g_bytes_new(nullptr, 0)
+                : source_take(source, &pass->after, write_path_commit_bytes(unit->assignment.path),
+                              unit->step->chunk_size, error);
+        pass->first = 0;
+        pass->tray_number = pass->bench.counts.read;
+        if (!items || !tray_fill(&pass->tray, items, error) || !work_through_tray(pass, error)) {
+            return false;
+        }
+    } while (!value_missing(pass->after) && !unit->given_back);
+    return true;
+}
+
+bool pass_run(Unit *unit, bool contested, Error *error) {
+    const Assignment *assignment = &unit->assignment;
+    g_auto(Pass) pass = {.unit = unit, .client = client_open(unit->target)};
+    pass.bench =
+        (Workbench){.sink = {{&pass.client, assignment->destination}, unit->step, assignment, &pass.tray},
+                    .pipeline = unit->pipeline,
+                    .batch = batch_new(assignment->id_seed),
+                    .skips = skips_new()};
+    if (!client_start_session(&pass.client, error) ||
+        !claim_take(&pass.claim, &pass.client, assignment, (int64_t)unit->work->header.attempt, contested,
+                    error)) {
+        return false;
+    }
+    const Receipt *receipt = &pass.claim.receipt;
+    Range left = {value_missing(receipt->reached) ? assignment->range.from : receipt->reached,
+                  assignment->range.to};
+    pass.bench.counts = unit->committed = receipt->counts;
+    pass.bench.start = left.from;
+    pass.trail = trail_new(&pass.claim, assignment->losses);
+    if (receipt->done) {
+        return true;
+    }
+    return unit->work->items ? work_through_chunk(&pass, unit->work->items, error)
+                             : work_through_range(&pass, left, error);
+}

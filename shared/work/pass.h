@@ -1,0 +1,64 @@
+// One try at a unit, from the claim on: tray after tray, each committed in one window of items or in several.
+#pragma once
+
+#include "shared/mongo/retry.h"
+#include "shared/work/duty.h"
+#include "shared/work/screen.h"
+#include "shared/work/trail.h"
+#include "shared/work/unit.h"
+
+// What lasts from one try to the next.
+typedef struct {
+    const Message *work;
+    UnitWatch *watch;
+    Assignment assignment;
+    StepDefinition *step;
+    Pipeline *pipeline;
+    const DutyMethods *duty;
+    Connection *target;
+    Retry retry;
+    Counts committed;
+    int64_t rollbacks; // that the receipt does not have yet
+    bool given_back;
+    guint window;   // the most items in the next commit: few after trouble, and twice as many after each
+                    // success; 0 for the default
+    Screen *screen; // once it has met a duplicate key
+} Unit;
+
+typedef struct {
+    Unit *unit;
+    Client client;
+    Claim claim;
+    Trail trail;
+    Workbench bench;
+    Buffer start; // holds the bench's
+    Tray tray;
+    int64_t tray_number; // of its first item, among the unit's
+    Value after;         // the item that follows the tray; missing at the unit's end
+    guint first;         // the window
+    guint end;
+    bool refused; // it was the write of the results that failed
+} Pass;
+
+// `contested` is as for claim_take.
+bool pass_run(Unit *unit, bool contested, Error *error);
+
+// Puts the window's items on the bench. It ends the window early if the bench is full.
+bool window_take(Pass *pass, Error *error);
+
+// Empties the bench back to the last commit. Only a duty that gives results can be taken again.
+void window_rewind(Pass *pass);
+
+bool window_skip(Pass *pass, guint index, SkipPhase phase, const char *reason, Error *error);
+
+typedef enum {
+    COMMIT_DONE,
+    COMMIT_AGAIN, // rolled back, and the tray or the window now leaves out what was at fault
+    COMMIT_FAILED,
+} CommitOutcome;
+
+// Writes what is on the bench, with the receipt.
+CommitOutcome window_commit(Pass *pass, Error *error);
+
+// Whether items are read again before they are written over.
+bool pass_is_in_place(const Pass *pass);

@@ -1,0 +1,120 @@
+#include "shared/work/skips.h"
+
+#include "shared/receipt/quota.h"
+
+static void release_reject(void *pointer) {
+    Reject *reject = pointer;
+    g_free(reject->error);
+    g_bytes_unref(reject->item);
+}
+
+Skips skips_new() {
+    Skips skips = {.rejects = g_array_new(false, false, sizeof(Reject))};
+    g_array_set_clear_func(skips.rejects, release_reject);
+    return skips;
+}
+
+void skips_release(Skips *skips) {
+    g_clear_pointer(&skips->rejects, g_array_unref);
+}
+
+void skips_clear(Skips *skips) {
+    g_array_set_size(skips->rejects, 0);
+    skips->bytes = 0;
+}
+
+void item_blame(Value item_id, Error *error) {
+    g_autofree char *id = value_excerpt(item_id);
+    error_prefix(error, "the item with _id %s", id);
+}
+
+// An item that is replayed has been counted against the limit before.
+static bool is_replay(const Sink *sink) {
+    return !value_missing(sink->assignment->replayed);
+}
+
+bool skips_are_allowed(const Sink *sink) {
+    return sink->step->skip_limit > 0 || is_replay(sink);
+}
+
+static bool fail_at(const Sink *sink, const Reject *reject, Error *error) {
+    error_set(error, ERROR_PERMANENT, nullptr, "%s", reject->error);
+    item_blame(value_field(value_document(g_bytes_get_data(reject->item, nullptr)), "_id"), error);
+    int64_t limit = sink->step->skip_limit;
+    return limit > 0 &&
+           FAIL_WITHIN(error,
+                       "more items are bad than the skip_limit of %" PRId64 " allows; mend them, or raise it",
+                       limit);
+}
+
+bool skips_add(Skips *skips, const Sink *sink, int64_t number, Value item, SkipPhase phase,
+               const char *reason, Counts *counts, Error *error) {
+    Reject reject = {number, phase, g_strdup(reason), g_bytes_new(item.data, item.size)};
+    g_array_append_val(skips->rejects, reject);
+    skips->bytes += item.size + strlen(reason);
+    ++*(phase == SKIP_IN_WRITE ? &counts->write_skips : &counts->process_skips);
+    return is_replay(sink) || counts_skipped(counts) <= sink->step->skip_limit ||
+           fail_at(sink, &reject, error);
+}
+
+static int by_number(const void *left, const void *right) {
+    return ((const Reject *)left)->number < ((const Reject *)right)->number ? -1 : 1;
+}
+
+static bool reserve(Skips *skips, const Sink *sink, const Counts *counts, Error *error) {
+    int64_t excess = 0;
+    if (!quota_reserve(sink->destination.client->connection, sink->assignment, counts_skipped(counts),
+                       sink->step->skip_limit, &excess, error)) {
+        return false;
+    }
+    GArray *rejects = skips->rejects;
+    g_array_sort(rejects, by_number);
+    return excess == 0 ||
+           fail_at(sink, &g_array_index(rejects, Reject, rejects->len - MIN(excess, rejects->len)), error);
+}
+
+static bool insert_rejects(const Skips *skips, const Sink *sink, const Destination *store, Error *error) {
+    g_auto(Batch) batch = batch_new("");
+    for (guint index = 0; index < skips->rejects->len; index++) {
+        g_autoptr(GPtrArray) parts = reject_documents(&g_array_index(skips->rejects, Reject, index),
+                                                      sink->assignment, sink->step->name);
+        for (guint part = 0; part < parts->len; part++) {
+            if (!batch_add(&batch, value_of_bson(parts->pdata[part]), 0, (Value){}, 0, error)) {
+                return false;
+            }
+        }
+    }
+    g_autoptr(GArray) entries = bulk_entries_of(&batch);
+    return bulk_insert(store, &batch, entries, nullptr, error);
+}
+
+// A reject that is gone has been replayed by someone else.
+static bool delete_replayed(const Sink *sink, const Destination *store, int64_t first, int64_t end,
+                            Error *error) {
+    int64_t number = 0;
+    FOR_EACH_FIELD (id, sink->assignment->replayed) {
+        int64_t deleted =
+            number >= first && number < end ? bulk_delete(store, reject_parts(id.value), error) : 1;
+        if (deleted <= 0) {
+            return deleted == 0 && FAIL(error, ERROR_SUPERSEDED, "another replay has taken these items");
+        }
+        number++;
+    }
+    return true;
+}
+
+bool skips_store(Skips *skips, const Sink *sink, const Counts *committed, const Counts *counts,
+                 Error *error) {
+    Client *client = sink->destination.client;
+    Collection rejects = rejects_in(client->connection, sink->assignment->repository);
+    Destination store = {client, {.database = rejects.database, .collection = rejects.name}};
+    if (skips->rejects->len > 0 && !is_replay(sink) && !reserve(skips, sink, counts, error)) {
+        return false;
+    }
+    if (!delete_replayed(sink, &store, committed->read, counts->read, error) ||
+        (skips->rejects->len > 0 && !insert_rejects(skips, sink, &store, error))) {
+        error->server_code = 0; // it is no fault of a result
+        return FAIL_WITHIN(error, "cannot store the skipped items");
+    }
+    return true;
+}

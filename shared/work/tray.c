@@ -1,0 +1,56 @@
+#include "shared/work/tray.h"
+
+bool tray_fill(Tray *tray, GBytes *items, Error *error) {
+    tray_release(tray);
+    *tray =
+        (Tray){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+               g_array_new(false, false, sizeof(Value)),
+               g_hash_table_new_full(nullptr, nullptr, nullptr, g_free), g_hash_table_new(nullptr, nullptr)};
+    g_ptr_array_add(tray->owned, items);
+    size_t size = 0;
+    const uint8_t *data = g_bytes_get_data(items, &size);
+    for (size_t offset = 0; data && offset < size; offset += read_uint32(data + offset)) {
+        if (size - offset < 5 || read_uint32(data + offset) < 5 ||
+            read_uint32(data + offset) > size - offset) {
+            return FAIL(error, ERROR_PERMANENT, "the chunk is damaged at byte %zu", offset);
+        }
+        Value item = value_document(data + offset);
+        g_array_append_val(tray->items, item);
+    }
+    return true;
+}
+
+void tray_release(Tray *tray) {
+    g_clear_pointer(&tray->owned, g_ptr_array_unref);
+    g_clear_pointer(&tray->items, g_array_unref);
+    g_clear_pointer(&tray->faults, g_hash_table_unref);
+    g_clear_pointer(&tray->gone, g_hash_table_unref);
+}
+
+const char *tray_fault(const Tray *tray, guint index) {
+    return g_hash_table_size(tray->faults) ? g_hash_table_lookup(tray->faults, GUINT_TO_POINTER(index))
+                                           : nullptr;
+}
+
+void tray_set_fault(Tray *tray, guint index, const char *message) {
+    g_hash_table_insert(tray->faults, GUINT_TO_POINTER(index), g_strdup(message));
+}
+
+bool tray_is_gone(const Tray *tray, guint index) {
+    return g_hash_table_size(tray->gone) && g_hash_table_contains(tray->gone, GUINT_TO_POINTER(index));
+}
+
+bool tray_refresh(Tray *tray, guint index, Value item) {
+    if (value_missing(item)) {
+        return g_hash_table_add(tray->gone, GUINT_TO_POINTER(index));
+    }
+    bool returned = g_hash_table_remove(tray->gone, GUINT_TO_POINTER(index));
+    if (value_identical(item, tray_item(tray, index))) {
+        return returned;
+    }
+    GBytes *copy = g_bytes_new(item.data, item.size);
+    g_ptr_array_add(tray->owned, copy);
+    g_array_index(tray->items, Value, index) = value_document(g_bytes_get_data(copy, nullptr));
+    g_hash_table_remove(tray->faults, GUINT_TO_POINTER(index));
+    return true;
+}
