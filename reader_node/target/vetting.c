@@ -53,7 +53,7 @@ static bool read_rows(const StepRun *run, const Catalog *staging, Range range, B
                                                    .retry_limit = run->step->retry_limit},
                                        range);
     for (Value row; rows->next(rows, &row, error);) {
-        if (value_missing(row) || !batch_add(batch, row, value_field(row, "_id"), 0, error)) {
+        if (value_missing(row) || !batch_add(batch, row, 0, (Value){}, 0, error)) {
             return value_missing(row);
         }
     }
@@ -61,11 +61,11 @@ static bool read_rows(const StepRun *run, const Catalog *staging, Range range, B
 }
 
 // Publishes a batch in a transaction that is never committed.
-static bool try_batch(const StepRun *run, Range range, const Batch *batch, Error *error) {
+static bool try_batch(const StepRun *run, Range range, Batch *batch, Error *error) {
     const Catalog *target = &run->survey->target;
     g_auto(Client) client = client_open(target->collection.connection);
     Assignment assignment = {.path = PATH_TRANSACTION, .range = range};
-    Sink sink = {{&client, catalog_place(target)}, run->step, &assignment};
+    Sink sink = {{&client, catalog_place(target)}, run->step, &assignment, nullptr};
     return client_start_session(&client, error) && publisher_record_session(run, &client, error) &&
            client_begin(&client, error) && sink_publish(&sink, batch, &(int64_t){0}, error);
 }

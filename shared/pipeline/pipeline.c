@@ -159,6 +159,31 @@ bool pipeline_finish(Pipeline *pipeline, Value partial, Emit emit, void *context
     return finished;
 }
 
+static bool gather(Pipeline *pipeline, Stage *stage, const Value *items, size_t count, bool partials,
+                   Error *error) {
+    bool good = true;
+    stage->gathering = true;
+    for (size_t index = 0; good && index < count; index++) {
+        good =
+            (partials ? pipeline_finish : pipeline_apply)(pipeline, items[index], nullptr, nullptr, error) ||
+            error->kind == ERROR_ITEM;
+    }
+    stage->gathering = false;
+    return good;
+}
+
+bool pipeline_prepare(Pipeline *pipeline, const Value *items, size_t count, bool partials, Error *error) {
+    bool past_group = false;
+    for (Stage *stage = pipeline->first; stage; stage = stage->next) {
+        if (stage->fetch && past_group == partials &&
+            !(gather(pipeline, stage, items, count, partials, error) && stage->fetch(stage, error))) {
+            return false;
+        }
+        past_group = past_group || stage->grouping;
+    }
+    return true;
+}
+
 GStrv pipeline_inputs(const Pipeline *pipeline) {
     const Compiler *compiler = &pipeline->compiler;
     if (!pipeline->grouping || compiler->reads_whole_item) {

@@ -33,6 +33,10 @@ bool pipeline_check_keeps_fields(const Pipeline *pipeline, Error *error);
 // With a `$group` it folds the item and never calls `emit`; an item that fails changes no group.
 bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Error *error);
 
+// Lets stages fetch at once what these items, or with `partials` these groups, will need. To find that out,
+// it runs the stages before them, and ignores the items' own errors. Results are the same without it.
+bool pipeline_prepare(Pipeline *pipeline, const Value *items, size_t count, bool partials, Error *error);
+
 IdFate pipeline_id_fate(const Pipeline *pipeline);
 
 // The state of the pipeline's `$group` (see grouping.h), or nullptr if it has none.

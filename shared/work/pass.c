@@ -100,9 +100,22 @@ static bool commit_is_due(const Pass *pass) {
            duty_gives_results(pass->unit->assignment.duty);
 }
 
+// Not while a trail is left: an item that kills must do so where the trail can name it.
+static bool prepare(Pass *pass, Error *error) {
+    Duty duty = pass->unit->assignment.duty;
+    const GArray *items = pass->tray.items;
+    return pass->trail.active || pass->first == items->len ||
+           (!duty_reads_source(duty) && duty != DUTY_MERGE) ||
+           pipeline_prepare(pass->unit->pipeline, &g_array_index(items, Value, pass->first),
+                            items->len - pass->first, duty == DUTY_MERGE, error);
+}
+
 static bool work_through_tray(Pass *pass, Error *error) {
     Unit *unit = pass->unit;
     guint count = pass->tray.items->len;
+    if (!prepare(pass, error)) {
+        return false;
+    }
     CommitOutcome outcome = COMMIT_AGAIN;
     while (!unit->given_back && (outcome == COMMIT_AGAIN || pass->first < count)) {
         pass->end = pass->first + MIN(count - pass->first, window_size(pass));

@@ -4,8 +4,18 @@ static const struct {
     const char *name;
     CompileStage *compile;
 } STAGES[] = {
-    {"$set", set_compile},         {"$addFields", set_compile}, {"$unset", unset_compile},
-    {"$project", project_compile}, {"$group", group_compile},
+    {"$set", set_compile},
+    {"$addFields", set_compile},
+    {"$unset", unset_compile},
+    {"$project", project_compile},
+    {"$group", group_compile},
+    {"$match", match_compile},
+    {"$replaceRoot", replace_root_compile},
+    {"$replaceWith", replace_root_compile},
+    {"$unwind", unwind_compile},
+    {"$lookup", join_compile},
+    {"lua", lua_compile},
+    {"plugin", plugin_compile},
 };
 
 #define NEEDS_ALL_ITEMS "it needs the whole input at once, and workers see one chunk each; "
@@ -15,7 +25,6 @@ static const struct {
     const char *name;
     const char *advice;
 } REFUSED[] = {
-    {"$match", "put the query in `read.filter`"},
     {"$sort", NEEDS_ALL_ITEMS "index the target and sort when you query it"},
     {"$limit", NEEDS_ALL_ITEMS "narrow the input with `read.filter`"},
     {"$skip", NEEDS_ALL_ITEMS "narrow the input with `read.filter`"},

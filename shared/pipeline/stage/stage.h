@@ -15,7 +15,11 @@ struct Stage {
     bool edits;         // gives at most one result, which has every field that the stage does not name
     Grouping *grouping; // of a `$group`
 
+    // For a stage that reads from elsewhere: fetches at once all that it has noted while `gathering`.
+    bool (*fetch)(Stage *self, Error *error);
+
     // Set by the pipeline:
+    bool gathering; // `push` only notes what the item will need, and gives no result
     Stage *next;
     Buffer *output; // for the stage to build a result in
     Scratch *scratch;
@@ -28,6 +32,12 @@ Stage *stage_compile(Compiler *compiler, Value spec, Error *error);
 typedef Stage *CompileStage(Compiler *compiler, const Field *call, Error *error);
 
 CompileStage group_compile;
+CompileStage join_compile;
+CompileStage lua_compile;
+CompileStage match_compile;
+CompileStage plugin_compile;
+CompileStage replace_root_compile;
+CompileStage unwind_compile;
 CompileStage project_compile;
 CompileStage set_compile;
 CompileStage unset_compile;
