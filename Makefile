@@ -11,7 +11,7 @@ ifneq ($(shell test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 && echo ok),ok
 $(error Chunkline needs GCC 16 or later; name it with `make CC=gcc-16 AR=gcc-ar-16`)
 endif
 
-LIBRARIES := glib-2.0 libzmq libczmq msgpack libmongoc-1.0 libfyaml libsodium
+LIBRARIES := glib-2.0 libzmq libczmq msgpack libmongoc-1.0 libfyaml libsodium libpcre2-8 lua5.4
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wduplicated-cond -Wlogical-op -Werror
 # Expanded late, so that `make setup` can run before the libraries exist.
