@@ -1,7 +1,6 @@
-// The server as the oracle for date operators. TEST_ORACLE_SEED picks other random cases.
-#include "shared/pipeline/pipeline.h"
+// The server as the oracle for date operators.
 #include "shared/value/zone.h"
-#include "tests/support/driver.h"
+#include "tests/support/expression_oracle.h"
 #include "tests/support/fixture.h"
 #include "tests/support/random_values.h"
 
@@ -10,7 +9,6 @@
 constexpr int64_t HOUR = 3'600'000;
 constexpr int64_t YEAR = 8766 * HOUR;
 constexpr int ITEMS = 60;
-constexpr int FAILURES_CHECKED = 3; // for each expression, since each takes a query of its own
 
 // Their past is the same in tzdata 2024a and 2025b.
 static const char *const ZONES[] = {
@@ -90,11 +88,6 @@ static const char *const ODD_DATES[] = {
     "[{'$date': '2024-03-01T00:00:00Z'}]",
 };
 
-static GRand *seeded_random(void) {
-    const char *seed = g_getenv("TEST_ORACLE_SEED");
-    return g_rand_new_with_seed(seed ? (uint32_t)g_ascii_strtoull(seed, nullptr, 10) : 1);
-}
-
 static int64_t random_between(GRand *random, int64_t low, int64_t high) {
     return (int64_t)g_rand_double_range(random, (double)low, (double)high);
 }
@@ -111,92 +104,36 @@ static void append_date(GString *text, int64_t milliseconds) {
     g_string_append_printf(text, "{'$date': {'$numberLong': '%" PRId64 "'}}", milliseconds);
 }
 
-// Replaces the collection's items, and returns them as an array.
-static bson_t *store_items(Fixture *fixture, const char *list) {
-    db_do(fixture->db, "{'delete': 'items', 'deletes': [{'q': {}, 'limit': 0}]}");
-    db_insert(fixture->db, "items", "%s", list);
-    return json("[%s]", list);
+// A constant null may keep the server from seeing a bad constant, which we always refuse.
+static bool hides_bad_constant(const char *stages, const char *our_message, const char *) {
+    return strstr(our_message, "$dateTrunc") && strstr(stages, ": null");
 }
 
-static bool keep(void *results, Value result, Error *) {
-    g_ptr_array_add(results, value_to_bson(result));
-    return true;
-}
-
-static void assert_server_fails(Fixture *fixture, const char *stage, Value item, const Error *ours) {
-    g_autofree char *stages = g_strdup_printf("{'$match': {'_id': %" PRId64 "}}, %s",
-                                              value_integer(value_field(item, "_id")), stage);
-    g_autoptr(mongoc_cursor_t) cursor = db_aggregate(fixture->db, "items", stages);
-    const bson_t *result;
-    if (mongoc_cursor_next(cursor, &result) || !mongoc_cursor_error(cursor, nullptr)) {
-        fail_msg("%s\n  item %s\n  only we fail: %s", stage, value_json(item), ours->message);
-    }
-}
-
-// Returns how many items gave the server's bytes. The others fail on both sides.
-static guint check_projection(Fixture *fixture, const bson_t *items, const char *fields) {
+static guint check_projection(Oracle *oracle, const char *fields) {
     g_autofree char *stage = g_strdup_printf("{'$set': {%s}}", fields);
-    g_autoptr(bson_t) definition = json("{'process': [%s]}", stage);
-    Error error = {};
-    g_autoptr(Pipeline) pipeline = pipeline_new(value_field(value_of_bson(definition), "process"), &error);
-    if (!pipeline && strstr(stage, "$dateTrunc") && strstr(stage, ": null")) {
-        return 0; // a constant null may keep the server from seeing a bad constant, which we always refuse
-    }
-    if (!pipeline) {
-        assert_server_fails(fixture, stage, value_field(value_of_bson(items), "0"), &error);
-        return 0;
-    }
-    g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
-    g_autoptr(GString) stages = g_string_new("{'$match': {'_id': {'$nin': [-1");
-    int failures = 0;
-    FOR_EACH_FIELD (item, value_of_bson(items)) {
-        if (!pipeline_apply(pipeline, item.value, keep, ours, &error)) {
-            assert_int_equal(error.kind, ERROR_ITEM);
-            g_string_append_printf(stages, ", %s", item.name);
-            if (failures++ < FAILURES_CHECKED) {
-                assert_server_fails(fixture, stage, item.value, &error);
-            }
-        }
-    }
-    g_string_append_printf(stages, "]}}}, {'$sort': {'_id': 1}}, %s", stage);
-    g_autoptr(mongoc_cursor_t) cursor = db_aggregate(fixture->db, "items", stages->str);
-    for (guint index = 0; index < ours->len; index++) {
-        const bson_t *theirs;
-        bson_error_t refusal = {};
-        if (!mongoc_cursor_next(cursor, &theirs)) {
-            mongoc_cursor_error(cursor, &refusal);
-            fail_msg("%s\n  only the server fails: %s", stage, refusal.message);
-        } else if (!bson_equal(ours->pdata[index], theirs)) {
-            fail_msg("%s\n  ours   %s\n  server %s", stage, value_json(value_of_bson(ours->pdata[index])),
-                     value_json(value_of_bson(theirs)));
-        }
-    }
-    return ours->len;
+    return oracle_check_pipeline(oracle, stage);
 }
 
 // Items in order of time, as in a job, around each change of the clocks between two instants.
-static bson_t *store_transitions(Fixture *fixture, GRand *random, const char *name, int64_t from,
-                                 int64_t until) {
+static void store_transitions(Oracle *oracle, GRand *random, const char *name, int64_t from, int64_t until) {
     Zone zone;
     assert_true(zone_parse(name, &zone, &(Error){}));
-    g_autoptr(GString) list = g_string_new("{'_id': 0}");
-    int count = 1;
+    g_autoptr(GString) list = g_string_new("{}");
     for (int64_t second = from / 1000; second < until / 1000; second = zone_span(&zone, second).until) {
         const int64_t distances[] = {-random_between(random, 1, 30 * HOUR), -1, 0,
                                      random_between(random, 0, 2 * HOUR),
                                      random_between(random, 0, 30 * HOUR)};
         for (size_t index = 0; index < G_N_ELEMENTS(distances); index++) {
-            g_string_append_printf(list, ", {'_id': %d, 'date': ", count++);
+            g_string_append(list, ", {'date': ");
             append_date(list, (second * 1000) + distances[index]);
             g_string_append_c(list, '}');
         }
     }
-    return store_items(fixture, list->str);
+    oracle_store(oracle, list->str);
 }
 
-static void check_transitions(Fixture *fixture, GRand *random, const char *zone, int64_t from,
-                              int64_t until) {
-    g_autoptr(bson_t) items = store_transitions(fixture, random, zone, from, until);
+static void check_transitions(Oracle *oracle, GRand *random, const char *zone, int64_t from, int64_t until) {
+    store_transitions(oracle, random, zone, from, until);
     g_autoptr(GString) fields = g_string_new("");
     g_string_printf(fields,
                     "'text': {'$dateToString': {'date': '$date', 'timezone': '%s',"
@@ -207,29 +144,29 @@ static void check_transitions(Fixture *fixture, GRand *random, const char *zone,
                                ", %s: {'$dateTrunc': {'date': '$date', 'unit': %s, 'timezone': '%s'}}", *unit,
                                *unit, zone);
     }
-    assert_int_equal(check_projection(fixture, items, fields->str), bson_count_keys(items));
+    assert_int_equal(check_projection(oracle, fields->str), oracle->items->len);
 }
 
 static void instants_around_each_change_of_the_clocks_give_the_servers_bytes(Fixture *fixture) {
-    g_autoptr(GRand) random = seeded_random();
+    g_auto(Oracle) oracle = {.db = fixture->db, .seed = oracle_seeds().first};
+    g_autoptr(GRand) random = g_rand_new_with_seed(oracle.seed);
     for (size_t index = 0; index < G_N_ELEMENTS(ZONES); index++) {
-        check_transitions(fixture, random, ZONES[index], -200 * YEAR, SETTLED_UNTIL);
+        check_transitions(&oracle, random, ZONES[index], -200 * YEAR, SETTLED_UNTIL);
     }
-    check_transitions(fixture, random, "Europe/Dublin", 60 * YEAR, 129 * YEAR);
-    check_transitions(fixture, random, "Australia/Lord_Howe", 60 * YEAR, 129 * YEAR);
+    check_transitions(&oracle, random, "Europe/Dublin", 60 * YEAR, 129 * YEAR);
+    check_transitions(&oracle, random, "Australia/Lord_Howe", 60 * YEAR, 129 * YEAR);
 }
 
 // The first item is a plain date, and its arguments are good, so only a bad constant can make it fail.
-static bson_t *store_random_items(Fixture *fixture, GRand *random) {
+static void store_random_items(Oracle *oracle, GRand *random) {
     static const int64_t REACHES[] = {HOUR,       60 * YEAR,     60 * YEAR,
                                       500 * YEAR, 10'000 * YEAR, 290'000'000 * YEAR};
-    g_autoptr(GString) list = g_string_new("{'_id': 0, 'date': {'$date': '2024-03-01T00:00:00Z'}");
+    g_autoptr(GString) list = g_string_new("{'date': {'$date': '2024-03-01T00:00:00Z'}");
     for (size_t index = 0; index < G_N_ELEMENTS(ARGUMENTS); index++) {
         g_string_append_printf(list, ", '%s': %s", ARGUMENTS[index]->name, ARGUMENTS[index]->good[0]);
     }
     for (int id = 1; id < ITEMS; id++) {
-        g_string_append_printf(list, "}, {'_id': %d, '%s': ", id,
-                               random_chance(random, 97) ? "date" : "other");
+        g_string_append_printf(list, "}, {'%s': ", random_chance(random, 97) ? "date" : "other");
         if (random_chance(random, 25)) {
             g_string_append(list, RANDOM_PICK(random, ODD_DATES));
         } else {
@@ -243,7 +180,7 @@ static bson_t *store_random_items(Fixture *fixture, GRand *random) {
             }
         }
     }
-    return store_items(fixture, g_string_append_c(list, '}')->str);
+    oracle_store(oracle, g_string_append_c(list, '}')->str);
 }
 
 // Each argument is left out, a constant, or the item's field of the same name.
@@ -285,19 +222,20 @@ static void append_expression(GRand *random, GString *text) {
 }
 
 static void random_calls_give_the_servers_bytes_or_its_error(Fixture *fixture) {
-    constexpr guint ROUNDS = 10;
     constexpr guint CALLS = 80;
-    g_autoptr(GRand) random = seeded_random();
+    Seeds seeds = oracle_seeds();
     guint compared = 0;
-    for (guint round = 0; round < ROUNDS; round++) {
-        g_autoptr(bson_t) items = store_random_items(fixture, random);
+    for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
+        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed, .excuse = hides_bad_constant};
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        store_random_items(&oracle, random);
         for (guint call = 0; call < CALLS; call++) {
             g_autoptr(GString) field = g_string_new("'result': ");
             append_expression(random, field);
-            compared += check_projection(fixture, items, field->str);
+            compared += check_projection(&oracle, field->str);
         }
     }
-    assert_true(compared > ROUNDS * CALLS * ITEMS / 2);
+    assert_true(compared > seeds.count * CALLS * ITEMS / 2);
 }
 
 int main(void) {
