@@ -56,6 +56,9 @@ static bool read_option(const Option *option, Value value, Error *error) {
 
 static bool compile_named(Compiler *compiler, const Call *call, const NamedArgument *argument, Value spec,
                           Error *error) {
+    if (!argument->expression && !argument->option) {
+        return true;
+    }
     const Expression *expression = expression_compile(compiler, spec, error);
     if (!expression) {
         return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/pipeline/expression/expression.h"
+#include "shared/value/number.h"
 
 static inline Value null_value(void) {
     return (Value){(const uint8_t *)"", 0, BSON_TYPE_NULL};
@@ -9,6 +10,12 @@ static inline Value null_value(void) {
 
 static inline bool result_null(Value *result) {
     *result = null_value();
+    return true;
+}
+
+static inline bool result_bool(bool truth, Value *result) {
+    static const uint8_t BYTES[] = {0, 1};
+    *result = (Value){&BYTES[truth], 1, BSON_TYPE_BOOL};
     return true;
 }
 
@@ -33,6 +40,15 @@ static inline bool result_long(const Scope *scope, int64_t number, Value *result
 
 static inline bool result_date(const Scope *scope, int64_t milliseconds, Value *result, Error *error) {
     return result_bytes(scope, BSON_TYPE_DATE_TIME, &(int64_t){GINT64_TO_LE(milliseconds)}, 8, result, error);
+}
+
+static inline bool result_number(const Scope *scope, Number number, Value *result, Error *error) {
+    // Copying a fixed size takes no call.
+    if (!result_bytes(scope, number.type, number.bytes, sizeof number.bytes, result, error)) {
+        return false;
+    }
+    result->size = number.size;
+    return true;
 }
 
 // A buffer to which the caller appends a string's text, within scratch_admits.
