@@ -5,19 +5,20 @@ static const char *given_or(const char *text, const char *fallback) {
 }
 
 const char *copy_job(Fixture *fixture, Copy copy) {
-    return fixture_file(fixture, "job.yaml",
-                        "job: copying\n"
-                        "steps:\n"
-                        "  - name: %s\n"
-                        "    read: {collection: %s, %s}\n"
-                        "    process: [%s]\n"
-                        "    write: {collection: %s, %s}\n"
-                        "%s%s",
-                        given_or(copy.name, "copy"), given_or(copy.source, "@db.source"),
-                        given_or(copy.read, ""), given_or(copy.process, ""),
-                        given_or(copy.target, "@db.target"), given_or(copy.write, ""),
-                        copy.chunk_size ? fixture_text(fixture, "    chunk_size: %d\n", copy.chunk_size) : "",
-                        copy.partition ? fixture_text(fixture, "    partition: {%s}\n", copy.partition) : "");
+    return fixture_file(
+        fixture, "job.yaml",
+        "job: copying\n"
+        "steps:\n"
+        "  - name: %s\n"
+        "    read: {collection: %s, %s}\n"
+        "    process: [%s]\n"
+        "    write: {collection: %s, %s}\n"
+        "%s%s%s",
+        given_or(copy.name, "copy"), given_or(copy.source, "@db.source"), given_or(copy.read, ""),
+        given_or(copy.process, ""), given_or(copy.target, "@db.target"), given_or(copy.write, ""),
+        copy.chunk_size ? fixture_text(fixture, "    chunk_size: %d\n", copy.chunk_size) : "",
+        copy.partition ? fixture_text(fixture, "    partition: {%s}\n", copy.partition) : "",
+        copy.skip_limit ? fixture_text(fixture, "    skip_limit: %d\n", copy.skip_limit) : "");
 }
 
 Process *exited(Process *process, int code) {

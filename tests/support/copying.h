@@ -13,6 +13,7 @@ typedef struct {
     const char *target;
     const char *write;
     int chunk_size;
+    int skip_limit;
     const char *partition; // its keys: "field: at, by: day"
 } Copy;
 
