@@ -66,7 +66,10 @@ static size_t open_statement(Buffer *command, Value id) {
 // Of a literal too, the server logs and replicates only the fields that differ.
 static void append_update(Buffer *command, Value result, Value stored) {
     size_t statement = open_statement(command, value_field(result, "_id"));
-    if (!changes_append(command, "u", stored, result)) {
+    bool ambiguous = repeats_a_name(stored) || repeats_a_name(result);
+    if (ambiguous && !has_dollar_field(result)) {
+        buffer_append_field(command, "u", 1, result);
+    } else if (ambiguous || !changes_append(command, "u", stored, result)) {
         append_literal_update(command, result, (Value){});
     }
     buffer_close_document(command, statement);

@@ -6,9 +6,35 @@ typedef struct {
     Buffer path; // of the document in hand, with a closing dot
 } Changes;
 
-static bool is_addressable(const Field *field, Value document) {
-    return field->name_length > 0 && field->name[0] != '$' && !strchr(field->name, '.') &&
-           value_field(document, field->name).data == field->value.data;
+bool repeats_a_name(Value container) {
+    constexpr guint FEW = 32; // are compared in turn
+    const char *first[FEW];
+    guint count = 0;
+    g_autoptr(GHashTable) later = nullptr;
+    FOR_EACH_FIELD (field, container) {
+        if (repeats_a_name(field.value)) {
+            return true;
+        }
+        if (container.type == BSON_TYPE_ARRAY) {
+            continue;
+        }
+        for (guint index = 0; index < count; index++) {
+            if (first[index][0] == field.name[0] && strcmp(first[index], field.name) == 0) {
+                return true;
+            }
+        }
+        if (count < FEW) {
+            first[count++] = field.name;
+        } else if (!g_hash_table_add(later = later ? later : g_hash_table_new(g_str_hash, g_str_equal),
+                                     (void *)field.name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_addressable(const Field *field) {
+    return field->name_length > 0 && field->name[0] != '$' && !strchr(field->name, '.');
 }
 
 static void note(Changes *changes, Buffer *fields, const Field *field, Value value) {
@@ -24,7 +50,7 @@ static bool unset_up_to(Changes *changes, Value before, Field *old, const char *
         if (name && strcmp(old->name, name) == 0) {
             return true;
         }
-        if (!is_addressable(old, before)) {
+        if (!is_addressable(old)) {
             return false;
         }
         note(changes, &changes->unset, old, (Value){(const uint8_t *)"\1", 1, BSON_TYPE_BOOL});
@@ -66,7 +92,7 @@ static bool compare(Changes *changes, Value before, Value after) {
         bool exists = (value_next_field(before, &next) && strcmp(next.name, field.name) == 0) ||
                       !value_missing(value_field(before, field.name));
         if (!exists) {
-            if (!may_follow(&field, last_added) || !is_addressable(&field, after)) {
+            if (!may_follow(&field, last_added) || !is_addressable(&field)) {
                 return false;
             }
             note(changes, changes->set, &field, field.value);
@@ -74,7 +100,7 @@ static bool compare(Changes *changes, Value before, Value after) {
         } else if (last_added || !unset_up_to(changes, before, &old, field.name)) {
             return false;
         } else if (!value_identical(old.value, field.value)) {
-            if (!is_addressable(&old, before)) {
+            if (!is_addressable(&old)) {
                 return false;
             }
             change(changes, &old, field.value);

@@ -139,6 +139,24 @@ static bool roll_back(Pass *pass, Error *error) {
            sink_delete_keys(&pass->bench.sink, &pass->bench.batch, ID, error) >= 0;
 }
 
+static CommitOutcome answer_refusal(Pass *pass, Error *error) {
+    const Batch *batch = &pass->bench.batch;
+    Error undoing = {};
+    if (!duty_gives_results(pass->unit->assignment.duty) || !failure_is_of_document(error)) {
+        if (error->kind == ERROR_PERMANENT && batch->culprit != NO_CULPRIT) {
+            g_autofree char *id = value_excerpt(value_field(batch_result(batch, batch->culprit), "_id"));
+            error_prefix(error, "the result with _id %s", id);
+        }
+    } else if (!roll_back(pass, &undoing)) {
+        *error = undoing;
+    } else if (leave_out_fault(pass, error)) {
+        return COMMIT_AGAIN;
+    }
+    g_autofree char *target = namespace_describe(&pass->unit->step->target);
+    error_prefix(error, "cannot write to %s", target);
+    return COMMIT_FAILED;
+}
+
 CommitOutcome window_commit(Pass *pass, Error *error) {
     Unit *unit = pass->unit;
     pass->refused = false;
@@ -159,17 +177,5 @@ CommitOutcome window_commit(Pass *pass, Error *error) {
         error_prefix(error, "a commit takes longer than the server's transactionLifetimeLimitSeconds; raise "
                             "that, or index the scope");
     }
-    if (pass->refused && gives_results && failure_is_of_document(error)) {
-        Error undoing = {};
-        if (!roll_back(pass, &undoing)) {
-            *error = undoing;
-        } else if (leave_out_fault(pass, error)) {
-            return COMMIT_AGAIN;
-        }
-    }
-    if (pass->refused) {
-        g_autofree char *target = namespace_describe(&unit->step->target);
-        error_prefix(error, "cannot write to %s", target);
-    }
-    return COMMIT_FAILED;
+    return pass->refused ? answer_refusal(pass, error) : COMMIT_FAILED;
 }
