@@ -25,8 +25,10 @@ bool repeats_a_name(Value container) {
         }
         if (count < FEW) {
             first[count++] = field.name;
-        } else if (!g_hash_table_add(later = later ? later : g_hash_table_new(g_str_hash, g_str_equal),
-                                     (void *)field.name)) {
+            continue;
+        }
+        later = later ? later : g_hash_table_new(g_str_hash, g_str_equal);
+        if (!g_hash_table_add(later, (void *)field.name)) {
             return true;
         }
     }

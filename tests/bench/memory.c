@@ -14,7 +14,7 @@ enum {
 static const char *const PROGRAMS[NODES] = {"chunkline-reader", "chunkline-broker", "chunkline-worker"};
 
 static void take_peaks(Track *track, const Race *race, LedgerShape shape, double mebibytes[static NODES]) {
-    track_prepare(track, race, shape);
+    track_prepare(track, race, &CHUNKLINE, shape);
     // A child's peak starts from the heap that it was forked with.
     malloc_trim(0);
     Process *nodes[NODES];

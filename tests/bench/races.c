@@ -46,6 +46,27 @@ static const Contender PER_DAY = {.name = "$group for each day, in parallel",
 static const Contender SCAN = {
     .name = "floor, reading each day", .command = "per_day \"$URI\"", .output = GIVES_NOTHING};
 
+static const Contender UPDATE_MANY = {
+    .name = "updateMany",
+    .command = "run_command \"$URI\" bench \"{'update': 'target', 'updates': [{'q': {}, 'u': [$STAGES], "
+               "'multi': true}], 'writeConcern': {'w': 'majority', 'j': true}}\""};
+static const Contender AS_PIPELINE = {.name = "chunkline, as a pipeline",
+                                      .command = "chunkline run jobs/expressions.yaml --again"};
+// The race `insert` checks its output.
+static const Contender CLEAN_INSERT = {.name = "chunkline, no bad items",
+                                       .command = "chunkline run jobs/insert.yaml --again",
+                                       .output = GIVES_NOTHING,
+                                       .starts_clean = true};
+
+static const char TEN_EXPRESSIONS[] =
+    "{'$set': {'cents': {'$multiply': ['$amount', 100]}, 'size': {'$abs': '$amount'}, 'gross': {'$add': "
+    "['$amount', '$reference']}, "
+    "'direction': {'$cond': [{'$lt': ['$amount', 0]}, 'out', 'in']}, 'year': {'$year': '$at'}, 'label': "
+    "{'$concat': ['$account', '/', '$kind']}, "
+    "'code': {'$toLower': '$currency'}, 'purpose': {'$substrBytes': ['$memo', 0, 8]}, 'bucket': {'$mod': "
+    "['$reference', 16]}, "
+    "'party': {'$ifNull': ['$partner', '$counterparty']}}}";
+
 #define TOTALS_BY(key) "{'$group': {'_id': " key ", 'entries': {'$sum': 1}, 'total': {'$sum': '$amount'}}}"
 
 static const char DAILY_TOTALS[] =
@@ -104,6 +125,55 @@ const Race RACES[] = {
         .job = "jobs/many-groups.yaml",
         .stages = TOTALS_BY("{'account': '$account', 'memo': '$memo'}"),
         .peers = {{&OUT, 1}},
+    },
+    {
+        .name = "expressions",
+        .job = "jobs/expressions.yaml",
+        .stages = TEN_EXPRESSIONS,
+        .peers = {{&OUT, 2}},
+    },
+    {
+        .name = "lua",
+        .job = "jobs/lua.yaml",
+        .stages = TEN_EXPRESSIONS,
+        .peers = {{&AS_PIPELINE, 0.6}},
+    },
+    {
+        .name = "lookup",
+        .job = "jobs/lookup.yaml",
+        .stages = "{'$lookup': {'from': 'parties', 'localField': 'counterparty', 'foreignField': '_id', "
+                  "'as': 'party'}}",
+        // CP-00000 to CP-99999, of which the ledger names half.
+        .preparation =
+            "{'$limit': 1}, {'$project': {'n': {'$range': [100000, 200000]}}}, {'$unwind': '$n'}, "
+            "{'$project': {'_id': {'$concat': ['CP-', {'$substrBytes': [{'$toString': '$n'}, 1, 5]}]}, "
+            "'name': {'$concat': ['Party ', {'$toString': '$n'}]}, 'rating': {'$mod': ['$n', 7]}}}, {'$out': "
+            "'parties'}",
+        .peers = {{&OUT, 3}},
+    },
+    {
+        .name = "update",
+        .job = "jobs/update.yaml",
+        .stages = "{'$set': {'amount': {'$multiply': ['$amount', 100]}}}",
+        .preparation = "{'$out': 'target'}",
+        .peers = {{&UPDATE_MANY, 1}},
+    },
+    {
+        .name = "bad-items",
+        .job = "jobs/bad-items.yaml",
+        .stages = "{'$match': {'reference': {'$not': {'$mod': [100, 0]}}}}, {'$set': {'share': {'$divide': "
+                  "[1, {'$mod': ['$reference', 100]}]}}}",
+        .live_target = true,
+        .peers = {{&CLEAN_INSERT, 0.5}},
+    },
+    {
+        .name = "duplicates",
+        .job = "jobs/duplicates.yaml",
+        .stages = SET_STATUS,
+        .preparation = "{'$match': {'reference': {'$mod': [100, 0]}}}, {'$set': {'status': 'posted'}}, "
+                       "{'$out': 'target'}",
+        .live_target = true,
+        .peers = {{&CLEAN_INSERT, 0.5}},
     },
     {},
 };

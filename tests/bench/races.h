@@ -13,6 +13,7 @@ typedef struct {
         GIVES_COPY, // it can only copy, so its output is compared with the source as it is
         GIVES_NOTHING,
     } output;
+    bool starts_clean; // the race's `preparation` is not for it
 } Contender;
 
 typedef struct {
@@ -24,11 +25,12 @@ constexpr size_t MAX_PEERS = 8;
 
 typedef struct {
     const char *name;
-    const char *job;          // Chunkline's job file
-    const char *stages;       // the same work as the server's own stages, which give the expected output
-    int64_t entries;          // 0 for the size that the user chose
-    bool tenfold;             // ten times that size; the race before it is the same at that size
-    bool live_target;         // the target exists, and is empty; else it is absent
+    const char *job;         // Chunkline's job file
+    const char *stages;      // the same work as the server's own stages, which give the expected output
+    const char *preparation; // stages on the source that the server runs before each run, untimed; or nullptr
+    int64_t entries;         // 0 for the size that the user chose
+    bool tenfold;            // ten times that size; the race before it is the same at that size
+    bool live_target;        // the target exists, and is empty; else it is absent
     Entrant peers[MAX_PEERS]; // up to the first with no contender
 } Race;
 

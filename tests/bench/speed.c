@@ -8,7 +8,7 @@ typedef struct {
 } Lane;
 
 static double time_run(Track *track, const Race *race, const Contender *contender, int64_t entries) {
-    track_prepare(track, race, (LedgerShape){.entries = entries});
+    track_prepare(track, race, contender, (LedgerShape){.entries = entries});
     g_autoptr(GTimer) timer = g_timer_new();
     g_autoptr(Process) process = track_start(track, race, contender->command);
     track_finish(process);
@@ -91,15 +91,17 @@ void measure_speed(Track *track, const Choices *choices, GString *report) {
     g_autoptr(GString) table = g_string_new("");
     g_autoptr(GString) growth = g_string_new("");
     double before = 0;
+    const char *before_name = "";
     for (const Race *race = RACES; race->name; race++) {
         double ours = chosen(choices->rows, race->name) ? run_race(track, race, choices, table) : 0;
         if (race->tenfold && ours > 0 && before > 0) {
             g_string_append_printf(
                 growth,
                 "\nTen times the entries take `%s` %.1f times as long; the target of at most %.0f is %s.\n",
-                race[-1].name, ours / before, MOST_GROWTH, ours / before <= MOST_GROWTH ? "met" : "missed");
+                before_name, ours / before, MOST_GROWTH, ours / before <= MOST_GROWTH ? "met" : "missed");
         }
         before = ours;
+        before_name = race->name;
     }
     if (table->len > 0) {
         g_string_append_printf(report,

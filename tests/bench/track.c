@@ -50,12 +50,15 @@ static void choose_source(Track *track, LedgerShape shape) {
     track->expected = nullptr;
 }
 
-void track_prepare(Track *track, const Race *race, LedgerShape shape) {
+void track_prepare(Track *track, const Race *race, const Contender *contender, LedgerShape shape) {
     db_do(track->db, "{'drop': 'target'}");
     db_do(track->db, "{'drop': 'receipts'}");
     choose_source(track, shape);
     if (race->live_target) {
         db_do(track->db, "{'create': 'target'}");
+    }
+    if (race->preparation && !contender->starts_clean) {
+        db_do(track->db, "{'aggregate': 'source', 'pipeline': [%s], 'cursor': {}}", race->preparation);
     }
     db_do(track->db, "{'create': 'receipts'}");
     db_do(track->admin, "{'fsync': 1}");

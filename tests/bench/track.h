@@ -20,7 +20,7 @@ void track_close(Track *track);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Track, track_close)
 
 // Leaves a source of that size, no earlier output, and a server with nothing left to flush.
-void track_prepare(Track *track, const Race *race, LedgerShape shape);
+void track_prepare(Track *track, const Race *race, const Contender *contender, LedgerShape shape);
 
 // Starts a command for bash, with the variables that a contender's may use.
 Process *track_start(const Track *track, const Race *race, const char *command);
