@@ -2,37 +2,34 @@
 
 constexpr size_t RETAINED_BYTES = (size_t)256 * 1024;
 
-static void destroy_buffer(void *buffer) {
-    buffer_release(buffer);
-    g_free(buffer);
+void scratch_release(Scratch *scratch) {
+    for (uint32_t index = 0; index < scratch->count; index++) {
+        buffer_release(&scratch->slots[index]->buffer);
+        g_free(scratch->slots[index]);
+    }
+    g_free((void *)scratch->slots);
+    *scratch = (Scratch){};
 }
 
-void scratch_release(Scratch *scratch) {
-    g_clear_pointer(&scratch->buffers, g_ptr_array_unref);
+void scratch_grow(Scratch *scratch) {
+    uint32_t count = MAX(2 * scratch->count, 8);
+    scratch->slots = g_renew(ScratchSlot *, (void *)scratch->slots, count);
+    while (scratch->count < count) {
+        scratch->slots[scratch->count++] = g_new0(ScratchSlot, 1);
+    }
 }
 
 Buffer *scratch_take(Scratch *scratch, Error *error) {
-    if (!scratch->buffers) {
-        scratch->buffers = g_ptr_array_new_with_free_func(destroy_buffer);
-    }
     size_t held = 0;
-    for (uint32_t index = 0; index < scratch->taken; index++) {
-        const Buffer *buffer = scratch->buffers->pdata[index];
-        held += buffer->size;
+    for (uint32_t index = 0; index < scratch->buffered; index++) {
+        held += scratch->slots[index]->buffer.size;
     }
     if (!scratch_admits(held, error)) {
         return nullptr;
     }
-    if (scratch->taken == scratch->buffers->len) {
-        g_ptr_array_add(scratch->buffers, g_new0(Buffer, 1));
-    }
-    return scratch->buffers->pdata[scratch->taken++];
-}
-
-void scratch_rewind(Scratch *scratch, uint32_t taken) {
-    while (scratch->taken > taken) {
-        scratch_recycle(scratch->buffers->pdata[--scratch->taken]);
-    }
+    ScratchSlot *slot = scratch_take_slot(scratch);
+    scratch->buffered = scratch->taken;
+    return &slot->buffer;
 }
 
 void scratch_recycle(Buffer *buffer) {

@@ -163,8 +163,7 @@ static size_t decimal_key(Decimal decimal, uint8_t *key) {
     if (floor_to_double(decimal, &real)) {
         return double_key(real, key);
     }
-    // Adding the zero with the least exponent pads to 34 digits, so that 0.1 and 0.10 get the same bits.
-    Decimal padded = bid128_add(decimal, (Decimal){}, BID_ROUNDING_TO_NEAREST, &flags);
+    Decimal padded = decimal_padded(decimal);
     uint64_t high = GUINT64_TO_LE(padded.w[1]);
     memcpy(key + word_key(BSON_TYPE_DECIMAL128, padded.w[0], key), &high, sizeof high);
     return NUMBER_KEY_BYTES;

@@ -22,6 +22,10 @@ static inline bool result_bool(bool truth, Value *result) {
 // A copy of a value's bytes, which are little-endian.
 static inline bool result_bytes(const Scope *scope, bson_type_t type, const void *bytes, uint32_t size,
                                 Value *result, Error *error) {
+    if (size <= SCRATCH_CELL_BYTES) {
+        *result = (Value){memcpy(scratch_take_cell(scope->scratch), bytes, size), size, type};
+        return true;
+    }
     Buffer *output = scratch_take(scope->scratch, error);
     if (!output) {
         return false;
