@@ -48,6 +48,22 @@ uint32_t count_fields(Value container) {
     return count;
 }
 
+// Each level takes seven bytes at least, so most values are too small to need a look inside.
+bool nests_deeper_than(Value value, uint32_t levels) {
+    if ((value.type != BSON_TYPE_DOCUMENT && value.type != BSON_TYPE_ARRAY) || value.size < 7 * levels) {
+        return false;
+    }
+    if (levels == 0) {
+        return true;
+    }
+    FOR_EACH_FIELD (field, value) {
+        if (nests_deeper_than(field.value, levels - 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void refuse_unknown(const char *what, const char *name, const char *const *known, const void *at,
                     Error *error) {
     g_autofree char *hint = spelling_hint(name, known);

@@ -8,10 +8,13 @@
 // The server's limit on levels of documents and arrays, and so on the parts of a path.
 constexpr int MAX_NESTING = 200;
 
+typedef struct Binding Binding;
+
 // It starts as `(Compiler){}`.
 typedef struct {
     GArray *owned;
     int nesting; // of the expression in hand
+    Binding *bindings; // the variables in scope there, from the innermost
     bool past_group;
     Surroundings surroundings; // filled in after compiling, so keep its address
 
@@ -33,6 +36,8 @@ void *compiler_own(Compiler *compiler, void *object, GDestroyNotify destroy);
 void compiler_note_input(Compiler *compiler, const char *name);
 
 uint32_t count_fields(Value container);
+
+bool nests_deeper_than(Value value, uint32_t levels);
 
 // Refuses a `name` that is not among `known`. `what` is "stage", "operator" or the like.
 void refuse_unknown(const char *what, const char *name, const char *const *known, const void *at,

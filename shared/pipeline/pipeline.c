@@ -17,28 +17,13 @@ struct Pipeline {
     Scratch scratch;
     Stage *first; // nullptr if there are no stages
     Grouping *grouping;
+    bool folds_parts; // a stage before the `$group` may multiply an item
     Outlet outlet;
     Buffer *outputs;
     uint32_t output_count;
     IdFate id_fate;
     const char *dropping_stage; // the name of the first that does more than edit
 };
-
-// Each level takes seven bytes at least, so most values are too small to need a look inside.
-static bool nests_deeper_than(Value value, uint32_t levels) {
-    if ((value.type != BSON_TYPE_DOCUMENT && value.type != BSON_TYPE_ARRAY) || value.size < 7 * levels) {
-        return false;
-    }
-    if (levels == 0) {
-        return true;
-    }
-    FOR_EACH_FIELD (field, value) {
-        if (nests_deeper_than(field.value, levels - 1)) {
-            return true;
-        }
-    }
-    return false;
-}
 
 static bool push_out(Stage *self, Value result, Error *error) {
     const Outlet *outlet = (const Outlet *)self;
@@ -60,6 +45,7 @@ static bool compile_stages(Pipeline *pipeline, Value stages, Error *error) {
     pipeline->outputs = g_new0(Buffer, count);
     Stage **link = &pipeline->first;
     uint32_t rewrites_in_a_row = 0;
+    bool multiplies = false;
     FOR_EACH_FIELD (element, stages) {
         Stage *stage = stage_compile(&pipeline->compiler, element.value, error);
         if (!stage) {
@@ -78,7 +64,10 @@ static bool compile_stages(Pipeline *pipeline, Value stages, Error *error) {
         if (!stage->edits && !pipeline->dropping_stage && value_next_field(element.value, &call)) {
             pipeline->dropping_stage = call.name;
         }
+        // Two results of one item cannot both keep its `_id`.
+        multiplies = multiplies || (!stage->rewrites && stage->id_fate != ID_KEPT);
         if (stage->grouping) {
+            pipeline->folds_parts = multiplies;
             pipeline->grouping = stage->grouping;
             pipeline->id_fate = ID_KEPT;
         }
@@ -138,7 +127,7 @@ bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Er
     }
     pipeline->outlet.emit = emit;
     pipeline->outlet.context = context;
-    bool applied = pipeline->first->push(pipeline->first, item, error);
+    bool applied = pipeline->folds_parts ? grouping_fold_whole(pipeline->grouping, pipeline->first, item, error) : pipeline->first->push(pipeline->first, item, error);
     recycle(pipeline);
     return applied;
 }

@@ -1,5 +1,27 @@
-#include "shared/pipeline/expression/forms.h"
+#include "shared/pipeline/arrays/arrays.h"
 
 const Operator ARRAY_OPERATORS[] = {
+    {"$map", map_compile, 0, "the array of what an expression gives for each element"},
+    {"$filter", filter_compile, 0, "the elements for which a condition holds"},
+    {"$reduce", reduce_compile, 0, "a value carried through the elements, from the first"},
+    {"$size", size_compile, 0, "how many elements an array has"},
+    {"$isArray", is_array_compile, 0, "whether a value is an array"},
+    {"$in", in_compile, 0, "whether a value equals an element"},
+    {"$indexOfArray", index_of_array_compile, 0, "the first index of a value, or -1"},
+    {"$arrayElemAt", element_at_compile, 0, "the element at an index; a negative one counts from the end"},
+    {"$first", end_element_compile, 0, "the first element"},
+    {"$last", end_element_compile, -1, "the last element"},
+    {"$slice", slice_compile, 0, "a run of elements"},
+    {"$concatArrays", concat_arrays_compile, 0, "the elements of several arrays in one"},
+    {"$reverseArray", reverse_array_compile, 0, "the elements from the last to the first"},
+    {"$range", range_compile, 0, "the ints from a start up to an end, which is left out"},
+    {"$anyElementTrue", quantifier_compile, true, "whether some element is true"},
+    {"$allElementsTrue", quantifier_compile, false, "whether every element is true"},
+    {"$sum", statistic_compile, STATISTIC_SUM, "the sum of the numbers, or 0"},
+    {"$avg", statistic_compile, STATISTIC_AVG, "the mean of the numbers, or null"},
+    {"$min", extreme_compile, -1, "the least value that is not null, or null"},
+    {"$max", extreme_compile, 1, "the greatest value that is not null, or null"},
+    {"$stdDevPop", statistic_compile, STATISTIC_STD_DEV_POP, "the numbers' standard deviation, or null"},
+    {"$stdDevSamp", statistic_compile, STATISTIC_STD_DEV_SAMP, "the same for a sample; null below two numbers"},
     {},
 };

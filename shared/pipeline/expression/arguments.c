@@ -91,7 +91,8 @@ bool arguments_named(Compiler *compiler, const Call *call, const NamedArgument *
             return FAIL_AT(error, field.name, "the argument `%s` is given twice", field.name);
         }
         const NamedArgument *argument = find_argument(call, arguments, field.name, error);
-        if (!argument || !compile_named(compiler, call, argument, field.value, error)) {
+        if (!argument || ((argument->expression || argument->option) &&
+                          !compile_named(compiler, call, argument, field.value, error))) {
             return false;
         }
     }

@@ -31,7 +31,8 @@ typedef struct {
     Option *option;                // instead of `expression`; the caller has set `read` and `into`
 } NamedArgument;
 
-// `{name: A, other: B}`. The list ends with `{}`. An argument with neither `expression` nor `option` is
+// `{name: A, other: B}`. The list ends with `{}`. An argument with neither an expression nor an option is
+// left for the caller to read. An argument with neither `expression` nor `option` is
 // left for the caller to read.
 bool arguments_named(Compiler *compiler, const Call *call, const NamedArgument *arguments, Error *error);
 

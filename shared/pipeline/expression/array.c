@@ -1,4 +1,5 @@
 // `[A, B]`. An element that is missing becomes null.
+#include "shared/pipeline/arrays/builder.h"
 #include "shared/pipeline/expression/forms.h"
 
 typedef struct {
@@ -9,26 +10,19 @@ typedef struct {
 
 static bool evaluate(const Expression *self, const Scope *scope, Value *result, Error *error) {
     const Array *array = (const Array *)self;
-    Buffer *output = scratch_take(scope->scratch, error);
-    if (!output) {
+    ArrayBuilder builder;
+    if (!builder_open(&builder, scope->scratch, error)) {
         return false;
     }
-    uint32_t taken = scope->scratch->taken;
-    size_t start = buffer_open_document(output);
     for (uint32_t index = 0; index < array->count; index++) {
         const Expression *element = array->elements[index];
         Value value;
-        if (!element->evaluate(element, scope, &value, error) ||
-            !scratch_admits(output->size + value.size, error)) {
+        if (!element->evaluate(element, scope, &value, error) || !builder_add(&builder, value, error)) {
             return false;
         }
-        buffer_append_index(output, value_missing(value) ? BSON_TYPE_NULL : value.type, index);
-        buffer_append(output, value.data, value.size);
-        scratch_rewind(scope->scratch, taken);
+        builder_rewind(&builder);
     }
-    *result = buffer_close_document(output, start);
-    result->type = BSON_TYPE_ARRAY;
-    return true;
+    return builder_close(&builder, result);
 }
 
 const Expression *array_compile(Compiler *compiler, Value spec, Error *error) {

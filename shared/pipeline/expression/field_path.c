@@ -1,11 +1,19 @@
-// `$a.b`, and the variables `$$ROOT`, `$$CURRENT` and `$$REMOVE`, each with or without a path.
+// `$a.b`, and variables, each with or without a path.
 #include "shared/pipeline/expression/forms.h"
+#include "shared/pipeline/expression/result.h"
+#include "shared/pipeline/expression/variable.h"
 #include "shared/pipeline/path.h"
 
 typedef struct {
     Expression base;
     const char *const *parts;
+    const Binding *binding; // where the path starts, or nullptr for the item
 } FieldPath;
+
+typedef struct {
+    Expression base;
+    const Surroundings *surroundings;
+} Now;
 
 // Follows `*parts` through documents, and stops early at an array.
 static Value descend(Value value, const char *const **parts) {
@@ -39,8 +47,9 @@ static Value gather(Value array, const char *const *parts, Buffer *output) {
 }
 
 static bool evaluate(const Expression *self, const Scope *scope, Value *result, Error *error) {
-    const char *const *rest = ((const FieldPath *)self)->parts;
-    *result = descend(scope->root, &rest);
+    const FieldPath *path = (const FieldPath *)self;
+    const char *const *rest = path->parts;
+    *result = descend(path->binding ? path->binding->value : scope->root, &rest);
     if (!*rest) {
         return true;
     }
@@ -52,15 +61,44 @@ static bool evaluate(const Expression *self, const Scope *scope, Value *result, 
     return true;
 }
 
-static const Expression *field_path_new(Compiler *compiler, const char *const *parts) {
-    compiler_note_input(compiler, parts[0]);
+static const Expression *field_path_new(Compiler *compiler, const Binding *binding, const char *const *parts) {
+    if (!binding) {
+        compiler_note_input(compiler, parts[0]);
+    }
     FieldPath *path = COMPILER_NEW(compiler, FieldPath, 1);
-    *path = (FieldPath){{evaluate}, parts};
+    *path = (FieldPath){{evaluate}, parts, binding};
     return &path->base;
 }
 
+const Expression *current_compile(Compiler *compiler) {
+    static const char *const NO_PARTS[] = {nullptr};
+    return field_path_new(compiler, variable_find(compiler, "CURRENT"), NO_PARTS);
+}
+
+static bool evaluate_now(const Expression *self, const Scope *scope, Value *result, Error *error) {
+    return result_date(scope, ((const Now *)self)->surroundings->now, result, error);
+}
+
+// `parts` starts with the variable's name.
+static const Expression *variable_compile(Compiler *compiler, const char *const *parts, const void *at, Error *error) {
+    const Binding *binding = variable_find(compiler, parts[0]);
+    if (binding || g_str_equal(parts[0], "ROOT") || g_str_equal(parts[0], "CURRENT")) {
+        return field_path_new(compiler, binding, parts + 1);
+    }
+    bool is_now = g_str_equal(parts[0], "NOW");
+    if (is_now && !parts[1]) {
+        Now *now = COMPILER_NEW(compiler, Now, 1);
+        *now = (Now){{evaluate_now}, &compiler->surroundings};
+        return &now->base;
+    }
+    if (is_now || g_str_equal(parts[0], "REMOVE")) {
+        return literal_compile(compiler, (Value){}, error);
+    }
+    variable_refuse(compiler, parts[0], at, error);
+    return nullptr;
+}
+
 const Expression *field_path_compile(Compiler *compiler, Value spec, Error *error) {
-    static const char *const VARIABLES[] = {"$$ROOT", "$$CURRENT", "$$REMOVE", nullptr};
     const char *text = path_text(spec, error);
     if (!text) {
         return nullptr;
@@ -71,14 +109,6 @@ const Expression *field_path_compile(Compiler *compiler, Value spec, Error *erro
         error_prefix(error, "`%s` is read as a field path (for the text itself, use `$literal`)", text);
         return nullptr;
     }
-    if (!is_variable) {
-        return field_path_new(compiler, parts);
-    }
-    g_autofree char *variable = g_strconcat("$$", parts[0], nullptr);
-    if (!g_strv_contains(VARIABLES, variable)) {
-        refuse_unknown("variable", variable, VARIABLES, spec.data, error);
-        return nullptr;
-    }
-    return g_str_equal(variable, "$$REMOVE") ? literal_compile(compiler, (Value){}, error)
-                                             : field_path_new(compiler, parts + 1);
+    return is_variable ? variable_compile(compiler, parts, spec.data, error)
+                       : field_path_new(compiler, variable_find(compiler, "CURRENT"), parts);
 }

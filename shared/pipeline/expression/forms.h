@@ -10,6 +10,8 @@ CompileExpression object_compile;     // {a: A, b: B}
 CompileExpression field_path_compile; // "$a.b", "$$ROOT.a"
 CompileExpression literal_compile;    // 5, "text"
 
+const Expression *current_compile(Compiler *compiler); // "$$CURRENT"
+
 // Whether an expression is a constant or a `$literal`, and if so its value, which may be missing.
 bool expression_constant(const Expression *expression, Value *value);
 

@@ -3,6 +3,14 @@
 #include "shared/pipeline/group/partial.h"
 #include "shared/pipeline/group/state.h"
 
+constexpr size_t MAX_PENDING_BYTES = MAX_DOCUMENT_BYTES;
+
+// Its bytes follow.
+typedef struct {
+    uint32_t size;
+    bson_type_t type;
+} PendingValue;
+
 static Value key_at(const void *context, Place place) {
     const Grouping *grouping = context;
     return group_key(&grouping->layout, arena_at(&grouping->arena, place));
@@ -56,7 +64,60 @@ static Group *admit(Grouping *grouping, Value key, uint32_t hash, size_t growth,
     return group;
 }
 
-// Everything that can fail comes before the first change.
+// Folds the arguments in hand. It fails before the first change.
+static bool fold(Grouping *grouping, Value key, uint32_t hash, size_t growth, Error *error) {
+    Group *group = admit(grouping, key, hash, growth, error);
+    if (!group) {
+        return false;
+    }
+    for (uint32_t index = 0; index < grouping->layout.count; index++) {
+        const Column *column = &grouping->layout.columns[index];
+        column->accumulator->add(group->bytes + column->offset, grouping->arguments[index], &grouping->arena);
+    }
+    grouping->folded++;
+    return true;
+}
+
+static void put_aside(Buffer *pending, Value value) {
+    buffer_append(pending, &(PendingValue){value.size, value.type}, sizeof(PendingValue));
+    buffer_append(pending, value.data, value.size);
+}
+
+static Value take_back(const Buffer *pending, size_t *offset) {
+    PendingValue header;
+    memcpy(&header, pending->data + *offset, sizeof header);
+    *offset += sizeof header + header.size;
+    return (Value){pending->data + *offset - header.size, header.size, header.type};
+}
+
+static void defer(Grouping *grouping, Value key, size_t growth) {
+    if (grouping->pending.size > MAX_PENDING_BYTES) {
+        grouping->mode = FOLD_NEVER;
+        return;
+    }
+    buffer_append(&grouping->pending, &growth, sizeof growth);
+    put_aside(&grouping->pending, key);
+    for (uint32_t index = 0; index < grouping->layout.count; index++) {
+        put_aside(&grouping->pending, grouping->arguments[index]);
+    }
+}
+
+static bool fold_pending(Grouping *grouping, Error *error) {
+    for (size_t offset = 0; offset < grouping->pending.size;) {
+        size_t growth;
+        memcpy(&growth, grouping->pending.data + offset, sizeof growth);
+        offset += sizeof growth;
+        Value key = take_back(&grouping->pending, &offset);
+        for (uint32_t index = 0; index < grouping->layout.count; index++) {
+            grouping->arguments[index] = take_back(&grouping->pending, &offset);
+        }
+        if (!fold(grouping, key, (uint32_t)value_hash(key), growth, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool grouping_fold(Stage *self, Value item, Error *error) {
     Grouping *grouping = self->grouping;
     Scope scope = {item, self->scratch};
@@ -68,19 +129,30 @@ bool grouping_fold(Stage *self, Value item, Error *error) {
     uint32_t hash = (uint32_t)value_hash(key);
     lookup_prefetch(&grouping->groups, &grouping->arena, hash);
     size_t growth;
-    Group *group = evaluate_arguments(grouping, &scope, &growth, error)
-                       ? admit(grouping, key, hash, growth, error)
-                       : nullptr;
-    if (!group) {
+    if (!evaluate_arguments(grouping, &scope, &growth, error) ||
+        (grouping->mode == FOLD_AT_ONCE && !fold(grouping, key, hash, growth, error))) {
         return false;
     }
-    for (uint32_t index = 0; index < grouping->layout.count; index++) {
-        const Column *column = &grouping->layout.columns[index];
-        column->accumulator->add(group->bytes + column->offset, grouping->arguments[index], &grouping->arena);
+    if (grouping->mode == FOLD_LATER) {
+        defer(grouping, key, growth);
     }
-    grouping->folded++;
     scratch_rewind(self->scratch, taken);
     return true;
+}
+
+bool grouping_fold_whole(Grouping *grouping, Stage *first, Value item, Error *error) {
+    grouping->mode = FOLD_LATER;
+    bool sound = first->push(first, item, error);
+    bool all_pending = grouping->mode == FOLD_LATER;
+    grouping->mode = FOLD_AT_ONCE;
+    bool folded = sound && (all_pending ? fold_pending(grouping, error) : first->push(first, item, error));
+    scratch_recycle(&grouping->pending);
+    if (sound && !folded && error->kind == ERROR_ITEM) {
+        // Only a script that does not repeat itself gets here, and by now some groups have changed.
+        error->kind = ERROR_PERMANENT;
+        error_prefix(error, "an item passed once, but failed when it was processed again");
+    }
+    return folded;
 }
 
 int64_t grouping_folded(const Grouping *grouping) {
@@ -116,6 +188,7 @@ bool grouping_drain(Grouping *grouping, Emit emit, void *context, Error *error) 
 
 void grouping_clear(Grouping *grouping) {
     forget_groups(grouping);
+    buffer_release(&grouping->pending);
     grouping->merging = nullptr;
     arena_release(&grouping->merge_arena);
     buffer_release(&grouping->merged);

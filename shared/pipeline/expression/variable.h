@@ -1,0 +1,21 @@
+// The variables that `$let`, `$map` and the like define. No expression is evaluated within itself, so each
+// variable needs only one place for its value, and its uses point there.
+#pragma once
+
+#include "shared/pipeline/expression/expression.h"
+
+// Set it before evaluating an expression in its scope.
+struct Binding {
+    const char *name;
+    Value value;
+    Binding *outer;
+};
+
+// Brings a variable into scope, until `compiler->bindings` is put back. An error points to `at`.
+Binding *variable_define(Compiler *compiler, const char *name, const void *at, Error *error);
+
+// The innermost of that name, or nullptr.
+const Binding *variable_find(const Compiler *compiler, const char *name);
+
+// Refuses a name that is neither built in nor in scope.
+void variable_refuse(const Compiler *compiler, const char *name, const void *at, Error *error);
