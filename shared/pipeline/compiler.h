@@ -13,7 +13,7 @@ typedef struct Binding Binding;
 // It starts as `(Compiler){}`.
 typedef struct {
     GArray *owned;
-    int nesting; // of the expression in hand
+    int nesting;       // of the expression in hand
     Binding *bindings; // the variables in scope there, from the innermost
     bool past_group;
     Surroundings surroundings; // filled in after compiling, so keep its address

@@ -127,7 +127,9 @@ bool pipeline_apply(Pipeline *pipeline, Value item, Emit emit, void *context, Er
     }
     pipeline->outlet.emit = emit;
     pipeline->outlet.context = context;
-    bool applied = pipeline->folds_parts ? grouping_fold_whole(pipeline->grouping, pipeline->first, item, error) : pipeline->first->push(pipeline->first, item, error);
+    bool applied = pipeline->folds_parts
+                       ? grouping_fold_whole(pipeline->grouping, pipeline->first, item, error)
+                       : pipeline->first->push(pipeline->first, item, error);
     recycle(pipeline);
     return applied;
 }

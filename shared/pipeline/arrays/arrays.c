@@ -27,12 +27,13 @@ bool listed_visit(const Listed *node, const Scope *scope, Visit *visit, void *co
 }
 
 bool expect_type(const char *name, Value value, bson_type_t type, Error *error) {
-    return value.type == type || FAIL(error, ERROR_ITEM, "%s: expected %s %s, not %s", name,
-                                      type == BSON_TYPE_UTF8 ? "a" : "an",
-                                      value_type_name((Value){.type = type}), value_type_name(value));
+    return value.type == type ||
+           FAIL(error, ERROR_ITEM, "%s: expected %s %s, not %s", name, type == BSON_TYPE_UTF8 ? "a" : "an",
+                value_type_name((Value){.type = type}), value_type_name(value));
 }
 
-bool expect_int(const char *name, const char *role, Value value, int32_t least, int64_t *number, Error *error) {
+bool expect_int(const char *name, const char *role, Value value, int32_t least, int64_t *number,
+                Error *error) {
     if (argument_whole_number(value, number, error) && *number >= least && *number <= INT32_MAX) {
         return true;
     }
@@ -41,7 +42,8 @@ bool expect_int(const char *name, const char *role, Value value, int32_t least, 
                 INT32_MAX, excerpt);
 }
 
-bool listed_int(const Listed *node, uint32_t index, const char *role, int32_t least, const Scope *scope, int64_t *number, Error *error) {
+bool listed_int(const Listed *node, uint32_t index, const char *role, int32_t least, const Scope *scope,
+                int64_t *number, Error *error) {
     Value value;
     return index >= node->arguments.count || (listed_argument(node, index, scope, &value, error) &&
                                               expect_int(node->name, role, value, least, number, error));

@@ -29,10 +29,12 @@ bool listed_visit(const Listed *node, const Scope *scope, Visit *visit, void *co
 
 // These fail the item. `name` is the operator's, and `role` says which argument it is.
 bool expect_type(const char *name, Value value, bson_type_t type, Error *error);
-bool expect_int(const char *name, const char *role, Value value, int32_t least, int64_t *number, Error *error);
+bool expect_int(const char *name, const char *role, Value value, int32_t least, int64_t *number,
+                Error *error);
 
 // An argument through expect_int. `number` keeps its default if the argument is left out.
-bool listed_int(const Listed *node, uint32_t index, const char *role, int32_t least, const Scope *scope, int64_t *number, Error *error);
+bool listed_int(const Listed *node, uint32_t index, const char *role, int32_t least, const Scope *scope,
+                int64_t *number, Error *error);
 
 typedef enum {
     STATISTIC_SUM,
@@ -43,8 +45,8 @@ typedef enum {
 
 CompileOperator map_compile, filter_compile, reduce_compile;
 CompileOperator size_compile, is_array_compile, in_compile, index_of_array_compile, element_at_compile;
-CompileOperator end_element_compile;  // the variant is the index: 0 or -1
-CompileOperator quantifier_compile;   // the variant is the truth of an element that settles it
+CompileOperator end_element_compile; // the variant is the index: 0 or -1
+CompileOperator quantifier_compile;  // the variant is the truth of an element that settles it
 CompileOperator slice_compile, concat_arrays_compile, reverse_array_compile, range_compile;
 CompileOperator statistic_compile; // the variant is a Statistic
 CompileOperator extreme_compile;   // the variant is -1 for the least, and 1 for the greatest

@@ -25,7 +25,8 @@ static inline bool builder_add(ArrayBuilder *builder, Value value, Error *error)
     if (!scratch_admits(builder->output->size + value.size, error)) {
         return false;
     }
-    buffer_append_index(builder->output, value_missing(value) ? BSON_TYPE_NULL : value.type, builder->count++);
+    buffer_append_index(builder->output, value_missing(value) ? BSON_TYPE_NULL : value.type,
+                        builder->count++);
     buffer_append(builder->output, value.data, value.size);
     return true;
 }

@@ -4,7 +4,8 @@
 #include "shared/pipeline/logic/truth.h"
 #include "shared/value/order.h"
 
-static bool array_argument(const Listed *node, uint32_t index, const Scope *scope, Value *array, Error *error) {
+static bool array_argument(const Listed *node, uint32_t index, const Scope *scope, Value *array,
+                           Error *error) {
     return listed_argument(node, index, scope, array, error) &&
            expect_type(node->name, *array, BSON_TYPE_ARRAY, error);
 }

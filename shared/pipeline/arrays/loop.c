@@ -32,7 +32,8 @@ static bool evaluate(const Expression *self, const Scope *scope, Value *result, 
     if (argument_is_null(array)) {
         return result_null(result);
     }
-    return expect_type(loop->name, array, BSON_TYPE_ARRAY, error) && loop->run(loop, array, scope, result, error);
+    return expect_type(loop->name, array, BSON_TYPE_ARRAY, error) &&
+           loop->run(loop, array, scope, result, error);
 }
 
 static bool evaluate_body(const Loop *loop, Value element, const Scope *scope, Value *result, Error *error) {
@@ -47,7 +48,8 @@ static bool map(const Loop *loop, Value array, const Scope *scope, Value *result
     }
     FOR_EACH_FIELD (element, array) {
         Value value;
-        if (!evaluate_body(loop, element.value, scope, &value, error) || !builder_add(&builder, value, error)) {
+        if (!evaluate_body(loop, element.value, scope, &value, error) ||
+            !builder_add(&builder, value, error)) {
             return false;
         }
         builder_rewind(&builder);

@@ -22,6 +22,7 @@ const Operator ARRAY_OPERATORS[] = {
     {"$min", extreme_compile, -1, "the least value that is not null, or null"},
     {"$max", extreme_compile, 1, "the greatest value that is not null, or null"},
     {"$stdDevPop", statistic_compile, STATISTIC_STD_DEV_POP, "the numbers' standard deviation, or null"},
-    {"$stdDevSamp", statistic_compile, STATISTIC_STD_DEV_SAMP, "the same for a sample; null below two numbers"},
+    {"$stdDevSamp", statistic_compile, STATISTIC_STD_DEV_SAMP,
+     "the same for a sample; null below two numbers"},
     {},
 };

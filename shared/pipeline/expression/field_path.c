@@ -61,7 +61,8 @@ static bool evaluate(const Expression *self, const Scope *scope, Value *result, 
     return true;
 }
 
-static const Expression *field_path_new(Compiler *compiler, const Binding *binding, const char *const *parts) {
+static const Expression *field_path_new(Compiler *compiler, const Binding *binding,
+                                        const char *const *parts) {
     if (!binding) {
         compiler_note_input(compiler, parts[0]);
     }
@@ -80,7 +81,8 @@ static bool evaluate_now(const Expression *self, const Scope *scope, Value *resu
 }
 
 // `parts` starts with the variable's name.
-static const Expression *variable_compile(Compiler *compiler, const char *const *parts, const void *at, Error *error) {
+static const Expression *variable_compile(Compiler *compiler, const char *const *parts, const void *at,
+                                          Error *error) {
     const Binding *binding = variable_find(compiler, parts[0]);
     if (binding || g_str_equal(parts[0], "ROOT") || g_str_equal(parts[0], "CURRENT")) {
         return field_path_new(compiler, binding, parts + 1);

@@ -13,10 +13,11 @@ static bool is_valid_name(const char *name) {
 
 Binding *variable_define(Compiler *compiler, const char *name, const void *at, Error *error) {
     if (!is_valid_name(name) && !g_str_equal(name, "CURRENT")) {
-        error_set(error, ERROR_USAGE, at,
-                  "`%s` cannot name a variable; start with a lowercase letter, and go on with letters, digits "
-                  "and `_`",
-                  name);
+        error_set(
+            error, ERROR_USAGE, at,
+            "`%s` cannot name a variable; start with a lowercase letter, and go on with letters, digits "
+            "and `_`",
+            name);
         return nullptr;
     }
     Binding *binding = COMPILER_NEW(compiler, Binding, 1);

@@ -1,7 +1,7 @@
 // `$mergeObjects`, `$arrayToObject` and `$objectToArray`.
+#include "shared/pipeline/accumulator/accumulator.h"
 #include "shared/pipeline/arrays/arrays.h"
 #include "shared/pipeline/arrays/builder.h"
-#include "shared/pipeline/accumulator/accumulator.h"
 #include "shared/pipeline/expression/result.h"
 #include "shared/pipeline/lookup.h"
 #include "shared/pipeline/objects/objects.h"
@@ -76,7 +76,8 @@ static bool put_fields(const Listed *node, Value object, void *context, Error *e
         return false;
     }
     FOR_EACH_FIELD (field, object) {
-        if (!members_put(members, string_in(members->name, field.name, field.name_length), field.value, error)) {
+        if (!members_put(members, string_in(members->name, field.name, field.name_length), field.value,
+                         error)) {
             return false;
         }
     }
@@ -99,9 +100,10 @@ static bool put_pairs(const Listed *node, Value array, Members *members, Error *
         Value pair[2];
         if (element.value.type != form || !read_pair(element.value, pair)) {
             g_autofree char *excerpt = value_excerpt(element.value);
-            return FAIL(error, ERROR_ITEM,
-                        "%s: the elements must all be `[NAME, VALUE]` or all `{k: NAME, v: VALUE}`, but one is %s",
-                        node->name, excerpt);
+            return FAIL(
+                error, ERROR_ITEM,
+                "%s: the elements must all be `[NAME, VALUE]` or all `{k: NAME, v: VALUE}`, but one is %s",
+                node->name, excerpt);
         }
         if (!argument_word(pair[0], error)) {
             return FAIL_WITHIN(error, "%s: a name", node->name);

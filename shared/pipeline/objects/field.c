@@ -18,7 +18,8 @@ Value object_write_with(Buffer *output, Value document, const char *const *parts
     Value old = has_fields ? value_field(document, parts[0]) : (Value){};
     size_t name_length = strlen(parts[0]);
     if (has_fields) {
-        const uint8_t *cut = value_missing(old) ? document.data + document.size - 1 : old.data - name_length - 2;
+        const uint8_t *cut =
+            value_missing(old) ? document.data + document.size - 1 : old.data - name_length - 2;
         buffer_append(output, document.data + 4, (size_t)(cut - document.data - 4));
     }
     if (parts[1]) {
@@ -104,9 +105,10 @@ const Expression *set_field_compile(Compiler *compiler, const Call *call, Error 
     Value field;
     access->parts[0] = expression_constant(access->field, &field) ? argument_word(field, error) : nullptr;
     if (!access->parts[0]) {
-        error_set(error, ERROR_USAGE, value_field(call->spec, "field").data,
-                  "%s: `field` must be a constant string with no NUL; put one that starts with `$` in `$literal`",
-                  call->name);
+        error_set(
+            error, ERROR_USAGE, value_field(call->spec, "field").data,
+            "%s: `field` must be a constant string with no NUL; put one that starts with `$` in `$literal`",
+            call->name);
         return nullptr;
     }
     return &access->base;

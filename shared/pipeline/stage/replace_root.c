@@ -23,7 +23,8 @@ static bool push(Stage *self, Value item, Error *error) {
 
 Stage *replace_root_compile(Compiler *compiler, const Field *call, Error *error) {
     Replacement *replacement = COMPILER_NEW(compiler, Replacement, 1);
-    *replacement = (Replacement){{.push = push, .id_fate = ID_COMPUTED, .rewrites = true}, .name = call->name};
+    *replacement =
+        (Replacement){{.push = push, .id_fate = ID_COMPUTED, .rewrites = true}, .name = call->name};
     if (g_str_equal(call->name, "$replaceWith")) {
         replacement->root = expression_compile(compiler, call->value, error);
         return replacement->root ? &replacement->base : nullptr;

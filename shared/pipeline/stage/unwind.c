@@ -53,7 +53,8 @@ static bool push(Stage *self, Value item, Error *error) {
     if (value_empty(found)) {
         // The empty array is removed, unless the index takes its place.
         bool replaced = unwind->index_path && path_starts_with(unwind->index_path, unwind->path);
-        return !unwind->preserves || push_part(unwind, item, replaced ? nullptr : &(Value){}, null_value(), error);
+        return !unwind->preserves ||
+               push_part(unwind, item, replaced ? nullptr : &(Value){}, null_value(), error);
     }
     int64_t count = 0;
     FOR_EACH_FIELD (element, found) {
@@ -84,15 +85,18 @@ static bool read_path(Compiler *compiler, Unwind *unwind, Value spec, Error *err
 static bool read_index_path(Compiler *compiler, Unwind *unwind, Value spec, Error *error) {
     const char *text = path_text(spec, error);
     if (text && text[0] == '$') {
-        return FAIL_AT(error, spec.data, "`includeArrayIndex` names a new field, so leave out the `$` of `%s`", text);
+        return FAIL_AT(error, spec.data,
+                       "`includeArrayIndex` names a new field, so leave out the `$` of `%s`", text);
     }
     unwind->index_path = text ? path_split(compiler, text, spec.data, error) : nullptr;
     return unwind->index_path != nullptr;
 }
 
 static bool read_options(Compiler *compiler, Unwind *unwind, const Field *call, Error *error) {
-    const NamedArgument arguments[] = {
-        {"path", .required = true}, {.name = "includeArrayIndex"}, {.name = "preserveNullAndEmptyArrays"}, {}};
+    const NamedArgument arguments[] = {{"path", .required = true},
+                                       {.name = "includeArrayIndex"},
+                                       {.name = "preserveNullAndEmptyArrays"},
+                                       {}};
     if (!arguments_named(compiler, &(Call){.name = call->name, .spec = call->value}, arguments, error)) {
         return false;
     }
