@@ -80,7 +80,7 @@ static bool check_no_step_is_gone(const Execution *execution, Error *error) {
     g_autoptr(GPtrArray) records = step_records_read(execution, error);
     for (guint number = 0; records && number < records->len; number++) {
         Value record = value_of_bson(records->pdata[number]);
-        const char *name = value_text(value_at_path(record, "_id.step"));
+        const char *name = step_record_name(records->pdata[number]);
         bool present = value_missing(value_field(record, "definition"));
         for (size_t index = 0; !present && index < job_step_count(execution->job); index++) {
             g_autoptr(StepDefinition) step = job_bind_step(execution->job, index, error);

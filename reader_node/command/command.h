@@ -12,3 +12,4 @@ typedef struct {
 ExitCode command_run(const Invocation *invocation);
 ExitCode command_check(const Invocation *invocation);
 ExitCode command_status(const Invocation *invocation);
+ExitCode command_rejects(const Invocation *invocation);

@@ -1,5 +1,7 @@
 #include "reader_node/command/command.h"
+#include "reader_node/replay/replay.h"
 #include "shared/base/spelling.h"
+#include "shared/node/stop.h"
 #include "shared/wire/security.h"
 
 typedef struct {
@@ -19,6 +21,11 @@ static ExitCode command_secret([[maybe_unused]] const Invocation *invocation) {
     return EXIT_COMPLETED;
 }
 
+static ExitCode command_replay(const Invocation *invocation) {
+    stop_on_signals();
+    return replay_run(&invocation->settings, invocation->operands[0], invocation->operands[1]);
+}
+
 static const Command COMMANDS[] = {
     {"run", "JOB.yaml [NAME=VALUE...] [--again]", "--again",
      "Run or resume a job; with no CHUNKLINE_BROKER, on a broker and workers of its own.\n      --again "
@@ -31,6 +38,12 @@ static const Command COMMANDS[] = {
     {"status", "[INSTANCE] [--json]", "--json",
      "Show what runs and what ran. INSTANCE is an id, or a job's name for its newest.", 0, 1, command_status,
      false},
+    {"rejects", "INSTANCE", nullptr, "List the skipped items, one JSON line each.", 1, 1, command_rejects,
+     false},
+    {"replay", "INSTANCE [JOB.yaml]", nullptr,
+     "Process the skipped items again, with a corrected job if one is given.\n      Exits with 1 if some are "
+     "left, and with 4 if there were none.",
+     1, 2, command_replay, false},
     {"secret", "", nullptr, "Print a new value for CHUNKLINE_SECRET.", 0, 0, command_secret, true},
 };
 

@@ -67,7 +67,8 @@ static void print_partition(Value partition) {
 static void print_step(Value step) {
     Counts counts = counts_from(value_field(step, "counts"));
     g_autofree char *summary = counts_describe(&counts);
-    printf("  %s  %s  %s\n", text_of(step, "step"), text_of(step, "status"), summary);
+    const char *status = text_of(step, *text_of(step, "exit_status") ? "exit_status" : "status");
+    printf("  %s  %s  %s\n", text_of(step, "step"), status, summary);
     FOR_EACH_FIELD (partition, value_field(step, "partitions")) {
         print_partition(partition.value);
     }

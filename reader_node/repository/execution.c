@@ -1,5 +1,6 @@
 #include "reader_node/repository/execution.h"
 
+#include "reader_node/repository/history.h"
 #include "shared/base/clock.h"
 
 constexpr size_t KEY_DIGITS = 16;
@@ -32,7 +33,7 @@ bson_t *step_outcome_fields(Status status, const char *message, const Counts *co
                : outcome_fields(status, message);
 }
 
-static char *instance_key(const Job *job) {
+char *instance_key(const Job *job) {
     g_autoptr(bson_t) identity =
         BCON_NEW("job", BCON_UTF8(job_name(job)), "parameters", BCON_DOCUMENT(job_identity(job)));
     g_autofree char *digest =
@@ -57,15 +58,36 @@ static bool read_newest(Execution *execution, Error *error) {
     return true;
 }
 
-Execution *execution_new(const Settings *settings, const Job *job, Error *error) {
+static Execution *open_execution(const Settings *settings, Error *error) {
     g_autoptr(Execution) execution = g_new(Execution, 1);
     *execution =
         (Execution){.settings = settings,
-                    .job = job,
-                    .key = instance_key(job),
                     .owner = g_strdup_printf("the reader with pid %d on %s", getpid(), g_get_host_name())};
-    bool opened = repository_open(&execution->repository, settings, error) && read_newest(execution, error);
-    return opened ? g_steal_pointer(&execution) : nullptr;
+    return repository_open(&execution->repository, settings, error) ? g_steal_pointer(&execution) : nullptr;
+}
+
+Execution *execution_new(const Settings *settings, const Job *job, Error *error) {
+    g_autoptr(Execution) execution = open_execution(settings, error);
+    if (!execution) {
+        return nullptr;
+    }
+    execution->job = job;
+    execution->key = instance_key(job);
+    return read_newest(execution, error) ? g_steal_pointer(&execution) : nullptr;
+}
+
+Execution *execution_visit(const Settings *settings, const char *name, Error *error) {
+    g_autoptr(Execution) execution = open_execution(settings, error);
+    bson_t *record = execution ? history_find(&execution->repository, name, error) : nullptr;
+    if (!record) {
+        return nullptr;
+    }
+    Value stored = value_of_bson(record);
+    execution->newest = record;
+    execution->key = g_strdup(value_text(value_field(stored, "key")));
+    execution->instance = g_strdup(value_text(value_field(stored, "_id")));
+    execution->created_at = value_integer(value_field(stored, "created_at"));
+    return g_steal_pointer(&execution);
 }
 
 void execution_destroy(Execution *execution) {
@@ -77,13 +99,20 @@ void execution_destroy(Execution *execution) {
     g_free(execution);
 }
 
-bool execution_lock(Execution *execution, Error *error) {
-    if (!repository_mark_format(&execution->repository, error)) {
-        return false;
-    }
+static bool take_lease(Execution *execution, Error *error) {
     execution->lease = lease_take(execution->repository.leases, execution->key, execution->owner,
                                   execution->settings->lease_ms, error);
-    return execution->lease && read_newest(execution, error);
+    return execution->lease;
+}
+
+bool execution_lock(Execution *execution, Error *error) {
+    return repository_mark_format(&execution->repository, error) && take_lease(execution, error) &&
+           read_newest(execution, error);
+}
+
+bool execution_lock_visited(Execution *execution, Error *error) {
+    execution->term = take_lease(execution, error) ? lease_term(execution->lease) : 0;
+    return execution->lease;
 }
 
 static bool set_instance(const Execution *execution, bson_t *fields, Error *error) {

@@ -38,6 +38,9 @@ typedef struct {
     char *owner;        // this process, for others' messages
 } Execution;
 
+// A hash of the job's name and identifying parameters. The caller frees it.
+char *instance_key(const Job *job);
+
 // Reads the newest instance, and writes nothing.
 Execution *execution_new(const Settings *settings, const Job *job, Error *error);
 void execution_destroy(Execution *execution);
@@ -45,6 +48,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Execution, execution_destroy)
 
 // Takes the lease, which is ERROR_SUPERSEDED if another reader is alive, and reads the instance again.
 bool execution_lock(Execution *execution, Error *error);
+
+// For a command on a stored instance, named as for history_find. It has no `job`, and `newest` is that
+// instance whatever has followed it.
+Execution *execution_visit(const Settings *settings, const char *name, Error *error);
+
+// Takes the lease and its term as execution_lock does, but records no run.
+bool execution_lock_visited(Execution *execution, Error *error);
 
 // Records this run as one of the newest instance or, if `fresh`, of a new one.
 bool execution_start(Execution *execution, bool fresh, Error *error);

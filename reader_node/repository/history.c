@@ -47,7 +47,7 @@ static bson_t *step_view(const bson_t *record, int64_t live_term) {
 
 static bool add_steps(bson_t *view, const Repository *repository, const char *id, int64_t live_term,
                       bool in_full, Error *error) {
-    g_autoptr(GPtrArray) records = records_of(repository->steps, "instance", id, "updated_at", error);
+    g_autoptr(GPtrArray) records = records_of(repository->steps, "instance", id, "ran_at", error);
     g_autoptr(bson_t) steps = bson_new();
     for (guint index = 0; records && index < records->len; index++) {
         g_autoptr(bson_t) step = step_view(records->pdata[index], live_term);
@@ -133,7 +133,7 @@ bson_t *history_list(const Repository *repository, Error *error) {
     return g_steal_pointer(&views);
 }
 
-bson_t *history_of(const Repository *repository, const char *name, Error *error) {
+bson_t *history_find(const Repository *repository, const char *name, Error *error) {
     g_autofree char *text = g_utf8_make_valid(name, -1);
     bson_t *filter =
         BCON_NEW("$or", "[", "{", "_id", BCON_UTF8(text), "}", "{", "job", BCON_UTF8(text), "}", "]");
@@ -144,5 +144,10 @@ bson_t *history_of(const Repository *repository, const char *name, Error *error)
                   repository->instances.database, text);
         return nullptr;
     }
+    return g_steal_pointer(&record);
+}
+
+bson_t *history_of(const Repository *repository, const char *name, Error *error) {
+    g_autoptr(bson_t) record = history_find(repository, name, error);
     return record ? instance_view(repository, record, true, error) : nullptr;
 }

@@ -6,6 +6,8 @@
 // An array of the instances that run and the newest others, each with its steps.
 bson_t *history_list(const Repository *repository, Error *error);
 
-// One instance, with its executions and its steps' partitions too. `name` is an id, or a job's name for
-// its newest instance.
+// An instance as it is stored. `name` is an id, or a job's name for its newest instance.
+bson_t *history_find(const Repository *repository, const char *name, Error *error);
+
+// The view of such an instance, with its executions and its steps' partitions too.
 bson_t *history_of(const Repository *repository, const char *name, Error *error);

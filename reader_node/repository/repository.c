@@ -12,7 +12,8 @@ bool repository_open(Repository *repository, const Settings *settings, Error *er
                                .executions = {connection, database, "executions"},
                                .steps = {connection, database, "steps"},
                                .step_executions = {connection, database, "step_executions"},
-                               .partitions = {connection, database, "partitions"}};
+                               .partitions = {connection, database, "partitions"},
+                               .bindings = {connection, database, "bindings"}};
     g_autoptr(bson_t) format = store_find_one(repository->format, BCON_NEW("_id", "format"), nullptr, error);
     if (!format) {
         return FAIL_WITHIN(error, "cannot open the job repository");

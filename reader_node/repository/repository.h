@@ -14,6 +14,7 @@ typedef struct {
     Collection steps;
     Collection step_executions;
     Collection partitions;
+    Collection bindings;
     bool is_new;
 } Repository;
 

@@ -7,17 +7,34 @@ static bson_t *record_id(const Execution *execution, const char *step) {
 }
 
 GPtrArray *step_records_read(const Execution *execution, Error *error) {
-    return store_find(execution->repository.steps, filter_id_prefix("instance", execution->instance), nullptr,
-                      error);
+    return store_find(execution->repository.steps, filter_id_prefix("instance", execution->instance),
+                      BCON_NEW("sort", "{", "ran_at", BCON_INT32(1), "}"), error);
 }
 
 bson_t *step_record_read(const Execution *execution, const char *step, Error *error) {
     return store_find_one(execution->repository.steps, record_id(execution, step), nullptr, error);
 }
 
-bool step_record_set(const Execution *execution, const char *step, bson_t *fields, Error *error) {
+bool step_record_amend(const Execution *execution, const char *step, bson_t *fields, Error *error) {
     return repository_set_fenced(execution->repository.steps, record_id(execution, step),
                                  lease_term(execution->lease), fields, error);
+}
+
+bool step_record_set(const Execution *execution, const char *step, bson_t *fields, Error *error) {
+    BSON_APPEND_DATE_TIME(fields, "ran_at", wall_clock_ms());
+    return step_record_amend(execution, step, fields, error);
+}
+
+const char *step_record_name(const bson_t *record) {
+    return value_text(value_at_path(value_of_bson(record), "_id.step"));
+}
+
+Connection *step_record_target(const bson_t *record, Error *error) {
+    return connection_named(value_text(value_field(value_of_bson(record), "target_connection")), error);
+}
+
+bool step_record_may_have_rejects(const bson_t *record) {
+    return bson_has_field(record, has_status(record, STATUS_COMPLETED) ? "recipe" : "definition");
 }
 
 static bool set_step_execution(const Execution *execution, const char *step, bson_t *fields, Error *error) {

@@ -4,7 +4,7 @@
 #include "reader_node/repository/execution.h"
 #include "shared/step/counts.h"
 
-// An array of bson_t, for the execution's instance.
+// An array of bson_t, for the execution's instance, in the order in which they last ran.
 GPtrArray *step_records_read(const Execution *execution, Error *error);
 
 // An empty document if the step has not started.
@@ -12,6 +12,17 @@ bson_t *step_record_read(const Execution *execution, const char *step, Error *er
 
 // Consumes `fields`.
 bool step_record_set(const Execution *execution, const char *step, bson_t *fields, Error *error);
+
+// The same for what is no run of the step, and so keeps its place among the others.
+bool step_record_amend(const Execution *execution, const char *step, bson_t *fields, Error *error);
+
+const char *step_record_name(const bson_t *record);
+
+// The cluster that holds the step's receipts and rejects.
+Connection *step_record_target(const bson_t *record, Error *error);
+
+// False if it never got to its items, or completed with no skips.
+bool step_record_may_have_rejects(const bson_t *record);
 
 bool step_execution_start(const Execution *execution, const char *step, Error *error);
 

@@ -1,6 +1,7 @@
 #include "reader_node/step/chunk_step.h"
 
 #include "reader_node/partition/partitioner.h"
+#include "reader_node/replay/recipe.h"
 #include "reader_node/step/merging.h"
 #include "reader_node/step/meter.h"
 #include "reader_node/step/phase.h"
@@ -46,7 +47,10 @@ static Status live(StepRun *run, size_t index, Error *error) {
     if (!step_execution_start(run->execution, run->scope.step, error) || !take_over(run, index, error)) {
         return STATUS_FAILED;
     }
-    return reducer_run(run, run_phases, error);
+    Status status = reducer_run(run, run_phases, error);
+    return status != STATUS_COMPLETED || counts_skipped(&run->counts) == 0 || recipe_store(run, error)
+               ? status
+               : STATUS_FAILED;
 }
 
 static void log_finished(const StepRun *run, Status status, const char *detail, double seconds) {
@@ -103,7 +107,7 @@ bool chunk_step_discard(const Execution *execution, const bson_t *record, Error 
     if (!database || has_status(record, STATUS_COMPLETED)) {
         return true;
     }
-    Connection *target = connection_named(value_text(value_field(stored, "target_connection")), error);
+    Connection *target = step_record_target(record, error);
     const char *partials = value_text(value_field(stored, "partials"));
     return target && phases_discard(execution, target, record, error) &&
            (!partials ||

@@ -17,22 +17,28 @@ bson_t *resumption_fields(const Survey *survey) {
     return fields;
 }
 
-bool resumption_check_definition(const Job *job, size_t index, const StepDefinition *step,
-                                 const bson_t *record, Error *error) {
+bool resumption_check_parts(const Job *job, size_t index, const StepDefinition *step, const bson_t *record,
+                            const char *const *parts, const char *advice, Error *error) {
     Value stored = value_field(value_of_bson(record), "definition");
     g_autoptr(bson_t) identity = step_definition_identity(step);
     for (size_t place = 0; place < G_N_ELEMENTS(PLACES) && !value_missing(stored); place++) {
         Value before = value_field(stored, PLACES[place].part);
-        if (!value_identical(before, value_field(value_of_bson(identity), PLACES[place].part))) {
+        if ((!parts || g_strv_contains(parts, PLACES[place].part)) &&
+            !value_identical(before, value_field(value_of_bson(identity), PLACES[place].part))) {
             error_set(error, ERROR_USAGE, nullptr,
-                      "the %s has changed since this instance started; put it back to resume, or start "
-                      "afresh with --again. It was: %s",
-                      PLACES[place].part, value_text(before) ? value_text(before) : "not set");
+                      "the %s has changed since this instance started; %s. It was: %s", PLACES[place].part,
+                      advice, value_text(before) ? value_text(before) : "not set");
             job_locate_error(job, index, PLACES[place].key_path, error);
             return false;
         }
     }
     return true;
+}
+
+bool resumption_check_definition(const Job *job, size_t index, const StepDefinition *step,
+                                 const bson_t *record, Error *error) {
+    return resumption_check_parts(job, index, step, record, nullptr,
+                                  "put it back to resume, or start afresh with --again", error);
 }
 
 static bool check_uuid(const Survey *survey, const Catalog *catalog, Value before, const char *key_path,

@@ -10,3 +10,7 @@ bson_t *resumption_fields(const Survey *survey);
 bool resumption_check_definition(const Job *job, size_t index, const StepDefinition *step,
                                  const bson_t *record, Error *error);
 bool resumption_check_collections(const Survey *survey, const bson_t *record, Error *error);
+
+// resumption_check_definition for some `parts` of the identity, or for all if that is nullptr.
+bool resumption_check_parts(const Job *job, size_t index, const StepDefinition *step, const bson_t *record,
+                            const char *const *parts, const char *advice, Error *error);
