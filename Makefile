@@ -11,11 +11,12 @@ ifneq ($(shell test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 && echo ok),ok
 $(error Chunkline needs GCC 16 or later; name it with `make CC=gcc-16 AR=gcc-ar-16`)
 endif
 
+PLUGIN_HEADER := shared/plugin/chunkline_plugin.h
 LIBRARIES := glib-2.0 libzmq libczmq msgpack libmongoc-1.0 libfyaml libsodium libpcre2-8 lua5.4
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wduplicated-cond -Wlogical-op -Werror
 # Expanded late, so that `make setup` can run before the libraries exist.
-LANGUAGE = -std=c23 -D_GNU_SOURCE -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
+LANGUAGE = -std=c23 -D_GNU_SOURCE -I. -I$(dir $(PLUGIN_HEADER)) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
 HARDENING := -fstack-protector-strong -fPIE
 LINK = $(CC) $(OPTIMIZE) -pie -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS) -o $@ $^ \
 	$(shell pkg-config --libs $(LIBRARIES)) -lbidgcc000 -lm -pthread
@@ -25,8 +26,12 @@ objects_of = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 programs_in = $(patsubst %.c,$(BUILD)/%,$(call sources_in,$(1)))
 
 PRODUCT := $(call sources_in,shared broker worker_node reader_node)
+EXAMPLES := $(call sources_in,docs/examples)
 TESTS := $(call sources_in,tests)
 PROGRAMS := $(addprefix $(BUILD)/bin/,chunkline chunkline-reader chunkline-worker chunkline-broker)
+PLUGINS := $(patsubst docs/examples/%.c,$(BUILD)/plugins/%.so,$(EXAMPLES))
+TEST_PLUGINS := $(addsuffix .so,$(call programs_in,tests/plugins))
+INCLUDE := $(BUILD)/include/$(notdir $(PLUGIN_HEADER))
 # The linker takes from the archive only what a program uses.
 ARCHIVE := $(BUILD)/libchunkline.a
 SUPPORT := $(BUILD)/libsupport.a
@@ -35,10 +40,10 @@ SUPPORT := $(BUILD)/libsupport.a
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(INCLUDE) $(PLUGINS)
 
 help:
-	@echo 'make          build the four programs into build/bin'
+	@echo 'make          build the four programs into build/bin, and the example plugin'
 	@echo 'make setup    install the missing Debian packages'
 	@echo 'make demo     run a job on a generated ledger, on a private mongod'
 	@echo 'make test     run every test, plainly and under ASan and UBSan, TEST_LANES programs at once'
@@ -64,6 +69,16 @@ $(PROGRAMS):
 	@mkdir -p $(@D)
 	$(LINK)
 
+$(INCLUDE): $(PLUGIN_HEADER)
+	install -D -m 644 $< $@
+
+$(PLUGINS): $(BUILD)/plugins/%.so: docs/examples/%.c $(INCLUDE)
+$(TEST_PLUGINS): $(BUILD)/%.so: %.c $(INCLUDE)
+$(PLUGINS) $(TEST_PLUGINS):
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(OPTIMIZE) $(CFLAGS) -shared -fPIC -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.c,$^) \
+		$(shell pkg-config --libs libbson-1.0)
+
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) -lcmocka
@@ -73,7 +88,7 @@ $(BUILD)/tests/bench/bench: $(call objects_of,$(call sources_in,tests/bench)) $(
 	$(LINK) -lcmocka
 
 tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
-test-programs: tools $(call programs_in,tests/unit tests/e2e)
+test-programs: tools $(TEST_PLUGINS) $(call programs_in,tests/unit tests/e2e)
 
 setup:
 	@tests/scripts/install-packages.sh
@@ -87,7 +102,7 @@ demo bench: setup
 	$(MAKE) $(JOBS) tools
 	tests/scripts/with-mongod.sh tests/scripts/$@.sh $(BUILD)
 
-C_FILES = $(shell find shared broker worker_node reader_node tests -name '*.[ch]')
+C_FILES = $(shell find shared broker worker_node reader_node tests docs/examples -name '*.[ch]')
 
 $(BUILD)/lint/%.tidy: %.c $(filter %.h,$(C_FILES)) .clang-tidy
 	@mkdir -p $(@D)
@@ -98,7 +113,7 @@ lint:
 	@tests/scripts/install-packages.sh --linters
 	clang-format-22 --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources .ci/run tests/scripts/*.sh
-	$(MAKE) -s $(JOBS) $(patsubst %.c,$(BUILD)/lint/%.tidy,$(PRODUCT) $(TESTS))
+	$(MAKE) -s $(JOBS) $(patsubst %.c,$(BUILD)/lint/%.tidy,$(PRODUCT) $(EXAMPLES) $(TESTS))
 	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/analyzed OPTIMIZE='-O1 -fanalyzer'
 
 format:

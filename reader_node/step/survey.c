@@ -1,6 +1,7 @@
 #include "reader_node/step/survey.h"
 
 #include "reader_node/partition/field_index.h"
+#include "reader_node/step/foreign.h"
 #include "shared/pipeline/pipeline.h"
 #include "shared/source/estimate.h"
 #include "shared/source/position.h"
@@ -67,7 +68,8 @@ static bool check_source(Survey *survey, Error *error) {
                       "the source has a collation, by which the server would group; `$group` here compares "
                       "without one, so copy the source into a plain collection first");
     }
-    return check_filter(survey, source, survey_common_filter(survey), "read.filter", error) &&
+    return foreign_check_collation(survey, error) &&
+           check_filter(survey, source, survey_common_filter(survey), "read.filter", error) &&
            field_index_find(survey, error);
 }
 
@@ -154,14 +156,20 @@ static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Erro
                   survey->target.collection.connection->label);
 }
 
-static bool check_target(Survey *survey, IdFate fate, Value source_hello, Value hello, Error *error) {
+static bool is_from_router(Value hello) {
+    return g_strcmp0(value_text(value_field(hello, "msg")), "isdbgrid") == 0;
+}
+
+// A restored copy may have the same UUID, but not on the same server.
+static bool may_be_one_cluster(Value source_hello, Value hello) {
+    return is_from_router(hello) || value_identical(value_at_path(hello, "topologyVersion.processId"),
+                                                    value_at_path(source_hello, "topologyVersion.processId"));
+}
+
+static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value hello, Error *error) {
     const StepDefinition *step = survey->step;
-    bool is_router = g_strcmp0(value_text(value_field(hello, "msg")), "isdbgrid") == 0;
-    // A restored copy may have the same UUID, but not on the same server.
-    bool same_cluster =
-        is_router || value_identical(value_at_path(hello, "topologyVersion.processId"),
-                                     value_at_path(source_hello, "topologyVersion.processId"));
-    if (same_cluster && !step_is_in_place(step) &&
+    bool is_router = is_from_router(hello);
+    if (one_cluster && !step_is_in_place(step) &&
         value_identical(catalog_uuid(&survey->source), catalog_uuid(&survey->target))) {
         return REFUSE(survey, "write.collection", error,
                       "both connections lead to one collection, and a step may not write to its own source");
@@ -187,9 +195,9 @@ Survey *survey_new(const Job *job, size_t index, Error *error) {
         pipeline ? look_at(survey, &step->source, "read.collection", &survey->source, error) : nullptr;
     g_autoptr(bson_t) target =
         source ? look_at(survey, &step->target, "write.collection", &survey->target, error) : nullptr;
-    bool good =
-        target && check_source(survey, error) &&
-        check_target(survey, pipeline_id_fate(pipeline), value_of_bson(source), value_of_bson(target), error);
+    bool one_cluster = target && may_be_one_cluster(value_of_bson(source), value_of_bson(target));
+    bool good = target && foreign_check_lookups(survey, one_cluster, error) && check_source(survey, error) &&
+                check_target(survey, pipeline_id_fate(pipeline), one_cluster, value_of_bson(target), error);
     if (!good) {
         g_clear_pointer(&survey, survey_destroy);
     }

@@ -8,6 +8,8 @@
 constexpr unsigned ALL_NODES = NODE_BROKER | NODE_WORKER | NODE_READER;
 constexpr size_t MEBIBYTE = 1 << 20;
 
+static Settings loaded;
+
 static const char *parse_repository(Settings *settings, const char *text) {
     settings->repository = text;
     bool valid = g_regex_match_simple("^(?!(?i:admin|local|config)$)[A-Za-z0-9_-]{1,63}\\z", text, 0, 0);
@@ -38,6 +40,11 @@ static const char *parse_secret(Settings *settings, const char *text) {
 
 static const char *parse_job(Settings *settings, const char *text) {
     settings->job = text;
+    return nullptr;
+}
+
+static const char *parse_plugins(Settings *settings, const char *text) {
+    settings->plugins = text;
     return nullptr;
 }
 
@@ -101,6 +108,8 @@ const Variable VARIABLES[] = {
      NODE_WORKER | NODE_READER, parse_threads},
     {"CHUNKLINE_MEMORY_MB", "128", "The memory that a node plans for, in MiB.", NODE_WORKER | NODE_READER,
      parse_memory},
+    {"CHUNKLINE_PLUGINS", "none", "The folder in which `plugin: NAME` finds `NAME.so`.",
+     NODE_WORKER | NODE_READER, parse_plugins},
     {"CHUNKLINE_LEASE_SECONDS", "10", "The silence after which a worker or a reader counts as dead.",
      ALL_NODES, parse_lease},
     {"CHUNKLINE_LOG_FORMAT", "text on a terminal, else json", "`text` or `json`.", ALL_NODES,
@@ -125,6 +134,7 @@ bool settings_load(Settings *settings, Node node, Error *error) {
             good = FAIL(error, ERROR_USAGE, "%s has a bad value; expected %s", variable->name, expected);
         }
     }
+    loaded = *settings;
     if (good && settings->broker && g_str_has_prefix(settings->broker, "tcp://") && !settings->secret) {
         return FAIL(
             error, ERROR_USAGE,
@@ -132,6 +142,10 @@ bool settings_load(Settings *settings, Node node, Error *error) {
             "from `chunkline secret`");
     }
     return good;
+}
+
+const Settings *settings_of_process() {
+    return &loaded;
 }
 
 static bool is_known(const char *name) {

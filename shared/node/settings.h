@@ -15,7 +15,8 @@ typedef struct {
     const char *broker; // nullptr for the user's own socket
     const char *secret;
     const char *job;
-    unsigned threads; // 0 if not set
+    const char *plugins; // a folder, or nullptr
+    unsigned threads;    // 0 if not set
     int64_t lease_ms;
     size_t memory_bytes;
     bool json_logs;
@@ -36,6 +37,9 @@ extern const Variable VARIABLES[];
 
 // Sets all that is good even if it fails, so that the failure is logged in the format that was asked for.
 bool settings_load(Settings *settings, Node node, Error *error);
+
+// What was last loaded, for code far from `main`.
+const Settings *settings_of_process();
 
 bool settings_is_unknown(const char *name);
 void settings_warn_of_unknown();

@@ -1,7 +1,10 @@
 #include "shared/work/unit.h"
 
 #include "shared/node/log.h"
+#include "shared/node/settings.h"
 #include "shared/work/pass.h"
+
+constexpr size_t MEMORY_PER_CACHE = 5;
 
 static void unit_release(Unit *unit) {
     g_clear_pointer(&unit->screen, screen_destroy);
@@ -10,18 +13,53 @@ static void unit_release(Unit *unit) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_release)
 
-static void surround(Unit *unit) {
+static bool search(const Namespace *source, const char *collection, Value filter, Found found, void *context,
+                   Error *error) {
+    Connection *connection = connection_named(source->connection, error);
+    if (!connection) {
+        return false;
+    }
+    g_auto(Client) client = client_open(connection);
+    g_autoptr(bson_t) query = value_to_bson(filter);
+    // The server's first batch would hold 101 documents.
+    g_autoptr(bson_t) options = BCON_NEW("batchSize", BCON_INT32(INT32_MAX));
+    g_autoptr(Cursor) cursor =
+        client_find(&client, source->database, collection, query, options, READ_AS_URI_SAYS);
+    for (Value document; cursor_next(cursor, &document, error);) {
+        if (value_missing(document) || !found(context, document)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+// An item that waits for the database is not stuck, so its pulse is even meanwhile.
+static bool find_beside_source(void *self, const char *collection, Value filter, Found found, void *context,
+                               Error *error) {
+    const Unit *unit = self;
+    uint64_t in_item = unit->watch->pulse % 2;
+    unit->watch->pulse += in_item;
+    bool searched = search(&unit->step->source, collection, filter, found, context, error);
+    unit->watch->pulse += in_item;
+    return searched;
+}
+
+static void surround(Unit *unit, const char *cache_scope) {
     const Assignment *assignment = &unit->assignment;
+    const Settings *settings = settings_of_process();
     step_definition_fix_clock(unit->step, assignment->now);
     pipeline_surround(
         unit->pipeline,
-        &(Surroundings){.now = assignment->now,
-                        .job = assignment->job,
-                        .instance = assignment->instance,
-                        .step = unit->step->name,
-                        .params = assignment->params,
-                        .partition = duty_reads_source(assignment->duty) ? assignment->context : (Value){},
-                        .keeps_fields = unit->step->mode == WRITE_UPDATE});
+        &(Surroundings){
+            .now = assignment->now,
+            .job = assignment->job,
+            .instance = assignment->instance,
+            .step = unit->step->name,
+            .params = assignment->params,
+            .partition = duty_reads_source(assignment->duty) ? assignment->context : (Value){},
+            .keeps_fields = unit->step->mode == WRITE_UPDATE,
+            .database = {find_beside_source, unit, cache_scope, settings->memory_bytes / MEMORY_PER_CACHE},
+            .plugin_folder = settings->plugins});
 }
 
 static bool complete(Unit *unit, Error *error) {
@@ -32,7 +70,9 @@ static bool complete(Unit *unit, Error *error) {
     if (!unit->target) {
         return FAIL_WITHIN(error, "the worker on %s", g_get_host_name());
     }
-    surround(unit);
+    g_autofree char *cache_scope =
+        g_strdup_printf("%s/%" PRId64, unit->assignment.plan, ticket_execution(unit->assignment.ticket));
+    surround(unit, cache_scope);
     unit->duty = duty_methods(unit->assignment.duty);
     unit->retry = retry_with_limit(unit->step->retry_limit);
     bool contested = unit->work->header.attempt > 1;

@@ -1,0 +1,48 @@
+#include "shared/plugin/well_formed.h"
+
+#include "shared/value/value.h"
+
+static bool scoped_code_is_well_formed(Value code, int levels) {
+    size_t text = code.size >= 8 ? read_uint32(code.data + 4) : 0;
+    size_t scope = 8 + text;
+    return text > 0 && scope <= code.size && !code.data[scope - 1] &&
+           document_is_well_formed(code.data + scope, code.size - scope, levels);
+}
+
+// The walk has seen that the value's size fits its container.
+static bool is_well_formed(Value value, int levels) {
+    switch (value.type) {
+    case BSON_TYPE_DOCUMENT:
+    case BSON_TYPE_ARRAY:
+        return document_is_well_formed(value.data, value.size, levels);
+    case BSON_TYPE_CODEWSCOPE:
+        return scoped_code_is_well_formed(value, levels);
+    case BSON_TYPE_UTF8:
+    case BSON_TYPE_CODE:
+    case BSON_TYPE_SYMBOL:
+        return !value.data[value.size - 1];
+    case BSON_TYPE_DBPOINTER:
+        return !value.data[value.size - 1 - sizeof(bson_oid_t)];
+    case BSON_TYPE_BOOL:
+        return value.data[0] <= 1;
+    case BSON_TYPE_BINARY:
+        return value.data[4] != BSON_SUBTYPE_BINARY_DEPRECATED ||
+               (value.size >= 9 && read_uint32(value.data + 5) == value.size - 9);
+    default:
+        return true;
+    }
+}
+
+bool document_is_well_formed(const uint8_t *bytes, size_t size, int levels) {
+    if (levels == 0 || size < 5 || read_uint32(bytes) != size || bytes[size - 1]) {
+        return false;
+    }
+    const uint8_t *reached = bytes + 4;
+    FOR_EACH_FIELD (field, value_document(bytes)) {
+        if (!is_well_formed(field.value, levels - 1)) {
+            return false;
+        }
+        reached = field.value.data + field.value.size;
+    }
+    return reached == bytes + size - 1;
+}

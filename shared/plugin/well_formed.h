@@ -1,0 +1,8 @@
+// The check of BSON that comes from outside. libbson's own passes damage that follows invalid UTF-8.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+// Whether the bytes are exactly one document, of at most `levels` levels.
+bool document_is_well_formed(const uint8_t *bytes, size_t size, int levels);

@@ -1,0 +1,3 @@
+#include <chunkline_plugin.h>
+
+const ChunklinePlugin plugin = {.abi = CHUNKLINE_PLUGIN_ABI};
