@@ -84,6 +84,9 @@ static bool hold_wrapped(const Node *node, const Wrapper *wrapper, Setting setti
 }
 
 static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error *error) {
+    if (node->verbatim) {
+        return bson_append_utf8(holder, HELD, -1, node->text->str, (int)node->text->len);
+    }
     bool as_text = setting.as_text || (context_is_text(setting.context) && !node_is_null(node));
     bool held = as_text || placeholder_syntax_in(node->text->str)
                     ? placeholder_fill(node->text, setting.bindings, setting.context, as_text, holder, error)
@@ -104,7 +107,7 @@ static bool append_value(Bound *bound, const Node *node, Setting setting, bson_t
         return false;
     }
     Value value = held_value(holder);
-    if (context_is_expression(setting.context) &&
+    if (context_is_expression(setting.context) && !node->verbatim &&
         (placeholder_syntax_in(node->text->str) || node_has_placeholder(node))) {
         size_t start = buffer_open_document(&bound->bytes);
         buffer_append_field(&bound->bytes, "$literal", strlen("$literal"), value);
@@ -144,7 +147,10 @@ Position bound_position(const Bound *bound, const void *at) {
 }
 
 const Node *node_find_placeholder(const Node *node, const char *path) {
-    if (!node || placeholder_under(node->text->str, path)) {
+    if (!node || node->verbatim) {
+        return nullptr;
+    }
+    if (placeholder_under(node->text->str, path)) {
         return node;
     }
     const Node *found = nullptr;

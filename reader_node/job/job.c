@@ -2,6 +2,7 @@
 
 #include "reader_node/job/binding.h"
 #include "reader_node/job/partition_scope.h"
+#include "reader_node/job/scripts.h"
 #include "reader_node/job/step_template.h"
 #include "reader_node/job/yaml.h"
 
@@ -56,7 +57,9 @@ static const StepTemplate *template_at(const Job *job, size_t index) {
 static bool read_steps(Job *job, Error *error) {
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     for (size_t i = 0; i < job_step_count(job); i++) {
-        StepTemplate *template = step_template_new(node_value_at(job->steps, i), job->parameters, error);
+        const Node *node = node_value_at(job->steps, i);
+        StepTemplate *template =
+            scripts_embed(node, error) ? step_template_new(node, job->parameters, error) : nullptr;
         if (!template) {
             return false;
         }

@@ -20,6 +20,7 @@ typedef struct {
     Position position;
     GString *text;     // a scalar's; else empty
     bool plain;        // an unquoted scalar, whose type follows from its text
+    bool verbatim;     // part of a script, in which `${` is no placeholder
     GPtrArray *keys;   // a mapping's, all scalars; else empty
     GPtrArray *values; // a list's or a mapping's; else empty
     size_t weight;     // about the bytes that it takes with its aliases expanded

@@ -31,7 +31,7 @@ static Position position_of(const char *path, const char *text, const char *plac
 }
 
 // `text` has room for one byte past the limit.
-static bool read_into(char *text, const char *path, Error *error) {
+static bool read_into(char *text, const char *path, const char *what, Error *error) {
     FILE *file = fopen(path, "rbe");
     size_t size = file ? fread(text, 1, MAX_FILE_BYTES + 1, file) : 0;
     int cause = !file || ferror(file) ? errno : 0;
@@ -39,12 +39,12 @@ static bool read_into(char *text, const char *path, Error *error) {
         fclose(file);
     }
     if (cause) {
-        return FAIL(error, ERROR_USAGE, "%s: cannot read the job file: %s; check the path", path,
+        return FAIL(error, ERROR_USAGE, "%s: cannot read the %s: %s; check the path", path, what,
                     g_strerror(cause));
     }
     if (size > MAX_FILE_BYTES) {
         return FAIL_NEAR(error, position_of(path, text, text),
-                         "the file is larger than 1 MiB; check that it is a job file");
+                         "the file is larger than 1 MiB; check that it is a %s", what);
     }
     const char *invalid = nullptr;
     return g_utf8_validate_len(text, size, &invalid) ||
@@ -52,9 +52,9 @@ static bool read_into(char *text, const char *path, Error *error) {
                      "this is not UTF-8 text; save the file as UTF-8");
 }
 
-char *source_text_read(const char *path, Error *error) {
+char *source_text_read(const char *path, const char *what, Error *error) {
     char *text = g_malloc0(MAX_FILE_BYTES + 1);
-    if (!read_into(text, path, error)) {
+    if (!read_into(text, path, what, error)) {
         g_free(text);
         return nullptr;
     }

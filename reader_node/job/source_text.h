@@ -3,8 +3,8 @@
 
 #include "reader_node/job/node.h"
 
-// Valid UTF-8 of a bounded size. The caller frees it.
-char *source_text_read(const char *path, Error *error);
+// Valid UTF-8 of a bounded size. `what` names the kind of file. The caller frees it.
+char *source_text_read(const char *path, const char *what, Error *error);
 
 // Advice if an unquoted text is valid YAML, but surely a slip; else nullptr.
 const char *source_text_slip(const char *unquoted);

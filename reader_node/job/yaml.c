@@ -218,7 +218,7 @@ static void release_anchored(void *node) {
 }
 
 Node *yaml_read(const char *path, Error *error) {
-    g_autofree char *text = source_text_read(path, error);
+    g_autofree char *text = source_text_read(path, "job file", error);
     if (!text) {
         return nullptr;
     }
