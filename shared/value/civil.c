@@ -9,6 +9,9 @@ constexpr int64_t DAYS_PER_4_YEARS = 1461;
 
 static const int DAYS_SINCE_MARCH[] = {0, 31, 61, 92, 122, 153, 184, 214, 245, 275, 306, 337, 366};
 
+const char *const MONTH_NAMES[] = {"January", "February", "March",     "April",   "May",      "June",
+                                   "July",    "August",   "September", "October", "November", "December"};
+
 CivilDate civil_date(int64_t day) {
     int64_t cycles = floor_divide(day - MARCH_OF_YEAR_0, DAYS_PER_400_YEARS);
     int64_t rest = day - MARCH_OF_YEAR_0 - (cycles * DAYS_PER_400_YEARS);
@@ -38,7 +41,7 @@ static int64_t days_since_new_year(int64_t day) {
 }
 
 static int64_t days_since_sunday(int64_t day) {
-    return floor_remainder(day + 4, 7);
+    return floor_remainder(day + FIRST_DAY_AFTER_SUNDAY, 7);
 }
 
 static int64_t days_since_monday(int64_t day) {
@@ -48,6 +51,11 @@ static int64_t days_since_monday(int64_t day) {
 // An ISO week belongs to the year of its Thursday.
 static int64_t thursday_of(int64_t day) {
     return day - days_since_monday(day) + 3;
+}
+
+int64_t civil_iso_day(int64_t year, int64_t week, int64_t day) {
+    int64_t in_first_week = civil_month_start(year, 1) + 3;
+    return in_first_week - days_since_monday(in_first_week) + ((week - 1) * 7) + day - 1;
 }
 
 int64_t civil_part(DatePart part, int64_t milliseconds, int32_t offset) {

@@ -6,6 +6,9 @@
 
 constexpr int64_t SECONDS_PER_DAY = 86'400;
 constexpr int64_t DAYS_PER_400_YEARS = 146'097;
+constexpr int64_t FIRST_DAY_AFTER_SUNDAY = 4; // day 0 was a Thursday
+
+extern const char *const MONTH_NAMES[12];
 
 typedef struct {
     int64_t year; // 0 comes before 1
@@ -43,6 +46,9 @@ CivilDate civil_date(int64_t day);
 
 // The first day of a month, which may lie outside 1 to 12.
 int64_t civil_month_start(int64_t year, int64_t month);
+
+// The day of an ISO 8601 week date, whose week and day may lie outside their ranges. Monday is 1.
+int64_t civil_iso_day(int64_t year, int64_t week, int64_t day);
 
 // What a clock that is `offset` seconds ahead of UTC shows at an instant.
 int64_t civil_part(DatePart part, int64_t milliseconds, int32_t offset);

@@ -10,13 +10,6 @@ constexpr int64_t ORIGIN_YEAR = 2000;
 constexpr int64_t ORIGIN_DAY = 10'957; // a Saturday
 constexpr int64_t MAX_CALENDAR_BIN = 100'000'000'000;
 
-// In milliseconds up to an hour, in days up to a week, and then in months.
-static const int64_t UNIT_LENGTHS[] = {
-    [UNIT_MILLISECOND] = 1,  [UNIT_SECOND] = 1000, [UNIT_MINUTE] = 60'000,
-    [UNIT_HOUR] = 3'600'000, [UNIT_DAY] = 1,       [UNIT_WEEK] = 7,
-    [UNIT_MONTH] = 1,        [UNIT_QUARTER] = 3,   [UNIT_YEAR] = 12,
-};
-
 typedef struct {
     int64_t from;
     int64_t until;

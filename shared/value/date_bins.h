@@ -2,19 +2,8 @@
 // of hours and less have a fixed length; those of days and more start at midnight.
 #pragma once
 
+#include "shared/value/time_unit.h"
 #include "shared/value/zone.h"
-
-typedef enum {
-    UNIT_MILLISECOND,
-    UNIT_SECOND,
-    UNIT_MINUTE,
-    UNIT_HOUR,
-    UNIT_DAY,
-    UNIT_WEEK,
-    UNIT_MONTH,
-    UNIT_QUARTER,
-    UNIT_YEAR,
-} TimeUnit;
 
 // Set the first four fields, then call date_bins_reset.
 typedef struct {

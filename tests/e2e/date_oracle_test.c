@@ -1,4 +1,5 @@
 // The server as the oracle for date operators.
+#include "shared/pipeline/pipeline.h"
 #include "shared/value/zone.h"
 #include "tests/support/expression_oracle.h"
 #include "tests/support/fixture.h"
@@ -69,7 +70,63 @@ static const Argument FORMAT = {
     VALUES("'%'", "'%d%%%'", "'%y'", "'%é'", "'%\\u0000'", "1"),
 };
 static const Argument ON_NULL = {"onNull", VALUES("'none'", "0"), VALUES("[]")};
-static const Argument *const ARGUMENTS[] = {&TIMEZONE, &UNIT, &BIN_SIZE, &START_OF_WEEK, &FORMAT, &ON_NULL};
+static const char *const NOT_WHOLE[] = {"1.5", "1e19", "true", "'1'", "{'$numberDecimal': '2.1'}", nullptr};
+static const Argument AMOUNT = {
+    "amount",
+    VALUES("1", "-1", "0", "2", "11", "-13", "48", "365.0", "{'$numberDecimal': '-6.00'}", "100000",
+           "-200000000", "100000000000", "9223372036854775807", "-9223372036854775808"),
+    NOT_WHOLE,
+};
+static const Argument ISO8601 = {"iso8601", VALUES("true", "false"), VALUES("1", "'true'")};
+
+static const char *const YEARS[] = {"2024", "1", "9999", "1969", "2021.0", "1900", nullptr};
+static const char *const NOT_YEARS[] = {"0", "10000", "1.5", "'2024'", nullptr};
+static const char *const SMALL[] = {"1",  "0",  "-1", "2",     "3.0",    "12",
+                                    "31", "53", "60", "32767", "-32768", nullptr};
+static const char *const NOT_SMALL[] = {"32768", "-32769", "0.5", "'1'", nullptr};
+static const char *const LARGE[] = {
+    "1", "0", "-1", "999", "86400", "-4000000000", "9007199254740992", "-9300000000000000", nullptr};
+static const Argument YEAR_PART = {"year", YEARS, NOT_YEARS};
+static const Argument MONTH = {"month", SMALL, NOT_SMALL};
+static const Argument DAY = {"day", SMALL, NOT_SMALL};
+static const Argument ISO_YEAR = {"isoWeekYear", YEARS, NOT_YEARS};
+static const Argument ISO_WEEK = {"isoWeek", SMALL, NOT_SMALL};
+static const Argument ISO_DAY = {"isoDayOfWeek", SMALL, NOT_SMALL};
+static const Argument HOUR_PART = {"hour", SMALL, NOT_SMALL};
+static const Argument MINUTE = {"minute", SMALL, NOT_SMALL};
+static const Argument SECOND = {"second", LARGE, NOT_WHOLE};
+static const Argument MILLISECOND = {"millisecond", LARGE, NOT_WHOLE};
+
+static const Argument DATE_STRING = {
+    "dateString",
+    VALUES("'2024-03-01'", "'2024-11-03T01:30'", "'2024-03-01T09:30+09:00'", "'2024-02-30'", "'n/a'"),
+    VALUES("1", "{'$date': '2024-03-01T00:00:00Z'}"),
+};
+static const Argument ON_ERROR = {"onError", VALUES("'bad'", "0"), VALUES("[]")};
+
+static const Argument *const ARGUMENTS[] = {&TIMEZONE, &UNIT,     &BIN_SIZE,    &START_OF_WEEK, &FORMAT,
+                                            &ON_NULL,  &AMOUNT,   &ISO8601,     &YEAR_PART,     &MONTH,
+                                            &DAY,      &ISO_YEAR, &ISO_WEEK,    &ISO_DAY,       &HOUR_PART,
+                                            &MINUTE,   &SECOND,   &MILLISECOND, &DATE_STRING,   &ON_ERROR};
+
+// An operator, the arguments that it always gets, and those that are drawn at random.
+typedef struct {
+    const char *name;
+    const char *dates;
+    const Argument *arguments[10];
+} Signature;
+
+static const Signature SIGNATURES[] = {
+    {"$dateTrunc", "'date': '$date'", {&UNIT, &BIN_SIZE, &TIMEZONE, &START_OF_WEEK}},
+    {"$dateToString", "'date': '$date'", {&FORMAT, &TIMEZONE, &ON_NULL}},
+    {"$dateAdd", "'startDate': '$date'", {&UNIT, &AMOUNT, &TIMEZONE}},
+    {"$dateSubtract", "'startDate': '$date'", {&UNIT, &AMOUNT, &TIMEZONE}},
+    {"$dateDiff", "'startDate': '$date', 'endDate': '$end'", {&UNIT, &TIMEZONE, &START_OF_WEEK}},
+    {"$dateToParts", "'date': '$date'", {&TIMEZONE, &ISO8601}},
+    {"$dateFromParts", "", {&YEAR_PART, &MONTH, &DAY, &HOUR_PART, &MINUTE, &SECOND, &MILLISECOND, &TIMEZONE}},
+    {"$dateFromParts", "", {&ISO_YEAR, &ISO_WEEK, &ISO_DAY, &HOUR_PART, &MILLISECOND, &TIMEZONE}},
+    {"$dateFromString", "", {&DATE_STRING, &FORMAT, &TIMEZONE, &ON_NULL, &ON_ERROR}},
+};
 
 static const char *const ODD_DATES[] = {
     "{'$timestamp': {'t': 1710054000, 'i': 7}}",
@@ -104,9 +161,16 @@ static void append_date(GString *text, int64_t milliseconds) {
     g_string_append_printf(text, "{'$date': {'$numberLong': '%" PRId64 "'}}", milliseconds);
 }
 
-// A constant null may keep the server from seeing a bad constant, which we always refuse.
-static bool hides_bad_constant(const char *stages, const char *our_message, const char *) {
-    return strstr(our_message, "$dateTrunc") && strstr(stages, ": null");
+// A null argument may keep the server from seeing a bad constant, which we always refuse.
+static bool hides_bad_argument(const char *stages, const char *our_message, const char *) {
+    if (strstr(our_message, "$dateFromString: `format`: a `%` has no specifier")) {
+        return true; // the server takes a NUL for one, and then finds that no text matches
+    }
+    g_autoptr(bson_t) definition = json("[%s]", stages);
+    Value process = value_of_bson(definition);
+    process.type = BSON_TYPE_ARRAY;
+    g_autoptr(Pipeline) pipeline = pipeline_new(process, &(Error){});
+    return !pipeline && strstr(stages, ": null");
 }
 
 static guint check_projection(Oracle *oracle, const char *fields) {
@@ -132,6 +196,33 @@ static void store_transitions(Oracle *oracle, GRand *random, const char *name, i
     oracle_store(oracle, list->str);
 }
 
+// Each of these often ends in the hours that the clocks skip or repeat.
+static void append_arithmetic(GRand *random, GString *fields, const char *zone) {
+    static const char *const UNITS[] = {"day", "week", "month", "year", "hour", "minute", "second"};
+    const char *unit = UNITS[g_rand_int_range(random, 0, 4)];
+    int amount = g_rand_int_range(random, -7, 8);
+    g_string_append_printf(
+        fields,
+        ", 'back': {'$dateSubtract': {'unit': '%s', 'amount': %d, 'timezone': '%s', 'startDate':"
+        " {'$dateAdd': {'startDate': '$date', 'unit': '%s', 'amount': %d, 'timezone': '%s'}}}}",
+        unit, amount, zone, unit, amount, zone);
+    g_string_append_printf(
+        fields,
+        ", 'apart': {'$dateDiff': {'startDate': {'$date': '1990-07-01T00:20:00Z'}, 'endDate': '$date',"
+        " 'unit': '%s', 'timezone': '%s'}}",
+        RANDOM_PICK(random, UNITS), zone);
+    g_string_append_printf(
+        fields,
+        ", 'read': {'$dateFromString': {'timezone': '%s', 'dateString': {'$dateToString': {'timezone': '%s',"
+        " 'date': '$date', 'format': '%%Y-%%m-%%dT%%H:%02d'}}}}",
+        zone, zone, g_rand_int_range(random, 0, 60));
+    g_string_append_printf(
+        fields,
+        ", 'built': {'$dateFromParts': {'year': {'$year': '$date'}, 'day': {'$dayOfYear': '$date'},"
+        " 'hour': %d, 'millisecond': %d, 'timezone': '%s'}}",
+        g_rand_int_range(random, 0, 3), g_rand_int_range(random, -HOUR, HOUR), zone);
+}
+
 static void check_transitions(Oracle *oracle, GRand *random, const char *zone, int64_t from, int64_t until) {
     store_transitions(oracle, random, zone, from, until);
     g_autoptr(GString) fields = g_string_new("");
@@ -144,6 +235,7 @@ static void check_transitions(Oracle *oracle, GRand *random, const char *zone, i
                                ", %s: {'$dateTrunc': {'date': '$date', 'unit': %s, 'timezone': '%s'}}", *unit,
                                *unit, zone);
     }
+    append_arithmetic(random, fields, zone);
     assert_int_equal(check_projection(oracle, fields->str), oracle->items->len);
 }
 
@@ -157,22 +249,28 @@ static void instants_around_each_change_of_the_clocks_give_the_servers_bytes(Fix
     check_transitions(&oracle, random, "Australia/Lord_Howe", 60 * YEAR, 129 * YEAR);
 }
 
-// The first item is a plain date, and its arguments are good, so only a bad constant can make it fail.
-static void store_random_items(Oracle *oracle, GRand *random) {
+static void append_random_date(GRand *random, GString *text, const char *name) {
     static const int64_t REACHES[] = {HOUR,       60 * YEAR,     60 * YEAR,
                                       500 * YEAR, 10'000 * YEAR, 290'000'000 * YEAR};
-    g_autoptr(GString) list = g_string_new("{'date': {'$date': '2024-03-01T00:00:00Z'}");
+    g_string_append_printf(text, "'%s%s': ", random_chance(random, 97) ? "" : "not_", name);
+    if (random_chance(random, 20)) {
+        g_string_append(text, RANDOM_PICK(random, ODD_DATES));
+    } else {
+        int64_t reach = RANDOM_PICK(random, REACHES);
+        append_date(text, random_between(random, -reach, reach));
+    }
+}
+
+// The first item has plain dates and good arguments, so only a bad constant can make it fail.
+static void store_random_items(Oracle *oracle, GRand *random) {
+    g_autoptr(GString) list =
+        g_string_new("{'date': {'$date': '2024-03-01T00:00:00Z'}, 'end': {'$date': '2024-01-31T00:00:00Z'}");
     for (size_t index = 0; index < G_N_ELEMENTS(ARGUMENTS); index++) {
         g_string_append_printf(list, ", '%s': %s", ARGUMENTS[index]->name, ARGUMENTS[index]->good[0]);
     }
     for (int id = 1; id < ITEMS; id++) {
-        g_string_append_printf(list, "}, {'%s': ", random_chance(random, 97) ? "date" : "other");
-        if (random_chance(random, 25)) {
-            g_string_append(list, RANDOM_PICK(random, ODD_DATES));
-        } else {
-            int64_t reach = RANDOM_PICK(random, REACHES);
-            append_date(list, random_between(random, -reach, reach));
-        }
+        append_random_date(random, g_string_append(list, "}, {"), "date");
+        append_random_date(random, g_string_append(list, ", "), "end");
         for (size_t index = 0; index < G_N_ELEMENTS(ARGUMENTS); index++) {
             if (random_chance(random, 97)) {
                 g_string_append_printf(list, ", '%s': %s", ARGUMENTS[index]->name,
@@ -184,15 +282,16 @@ static void store_random_items(Oracle *oracle, GRand *random) {
 }
 
 // Each argument is left out, a constant, or the item's field of the same name.
-static void append_call(GRand *random, GString *text, const char *name, const Argument *const *arguments) {
-    g_string_append_printf(text, "{'%s': {'date': '$date'", name);
-    for (; *arguments; arguments++) {
-        const Argument *argument = *arguments;
-        if (random_chance(random, argument == &UNIT ? 2 : 30)) {
+static void append_call(GRand *random, GString *text, const Signature *signature) {
+    g_string_append_printf(text, "{'%s': {%s", signature->name, signature->dates);
+    for (size_t index = 0; signature->arguments[index]; index++) {
+        const Argument *argument = signature->arguments[index];
+        if (random_chance(random, index == 0 || argument == &AMOUNT ? 4 : 30)) {
             continue;
         }
-        g_string_append_printf(text, ", '%s': ", argument->name);
-        if (random_chance(random, 30)) {
+        g_string_append_printf(text, "%s'%s': ", g_str_has_suffix(text->str, "{") ? "" : ", ",
+                               argument->name);
+        if (random_chance(random, 45)) {
             g_string_append_printf(text, "'$%s'", argument->name);
         } else {
             g_string_append_printf(text, random_chance(random, 20) ? "{'$literal': %s}" : "%s",
@@ -207,14 +306,10 @@ static void append_expression(GRand *random, GString *text) {
         "'$date'", "['$date']",          "{'$dateTrunc': {'date': '$date', 'unit': '$unit'}}",
         "[]",      "['$date', '$date']", "[{'date': '$date'}]",
         "{}"};
-    if (random_chance(random, 45)) {
-        append_call(random, text, "$dateTrunc",
-                    (const Argument *[]){&UNIT, &BIN_SIZE, &TIMEZONE, &START_OF_WEEK, nullptr});
-    } else if (random_chance(random, 45)) {
-        append_call(random, text, "$dateToString",
-                    (const Argument *[]){&FORMAT, &TIMEZONE, &ON_NULL, nullptr});
+    if (random_chance(random, 85)) {
+        append_call(random, text, &RANDOM_PICK(random, SIGNATURES));
     } else if (random_chance(random, 70)) {
-        append_call(random, text, RANDOM_PICK(random, PARTS), (const Argument *[]){&TIMEZONE, nullptr});
+        append_call(random, text, &(Signature){RANDOM_PICK(random, PARTS), "'date': '$date'", {&TIMEZONE}});
     } else {
         const char *name = RANDOM_PICK(random, PARTS);
         g_string_append_printf(text, "{'%s': %s}", name, RANDOM_PICK(random, BARE));
@@ -226,7 +321,7 @@ static void random_calls_give_the_servers_bytes_or_its_error(Fixture *fixture) {
     Seeds seeds = oracle_seeds();
     guint compared = 0;
     for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
-        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed, .excuse = hides_bad_constant};
+        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed, .excuse = hides_bad_argument};
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         store_random_items(&oracle, random);
         for (guint call = 0; call < CALLS; call++) {

@@ -3,6 +3,7 @@
 #include "shared/pipeline/pipeline.h"
 #include "tests/support/database.h"
 #include "tests/support/driver.h"
+#include "tests/support/give_up.h"
 
 constexpr guint USUAL_FAILURES_CONFIRMED = 3;
 
@@ -39,6 +40,13 @@ void oracle_store(Oracle *oracle, const char *documents) {
     }
 }
 
+// Not through fail_msg, which cuts a long message short.
+[[gnu::format(printf, 2, 3)]] static void report(Check check, const char *format, ...) {
+    FORMAT_ARGUMENTS(difference, format);
+    g_printerr("seed %u: [%s]\n  %s\n", check.oracle->seed, check.stages, difference);
+    fail();
+}
+
 // The results for `count` items, in order, or nullptr if the server fails.
 static GPtrArray *ask_server(Check check, const guint *ids, guint count, bson_error_t *refusal) {
     g_autoptr(GString) list = g_string_new("-1");
@@ -60,7 +68,7 @@ static GPtrArray *ask_server(Check check, const guint *ids, guint count, bson_er
         return g_steal_pointer(&results);
     }
     if (refusal->domain == MONGOC_ERROR_STREAM || refusal->domain == MONGOC_ERROR_SERVER_SELECTION) {
-        fail_msg("seed %u: [%s]\n  lost the server: %s", check.oracle->seed, check.stages, refusal->message);
+        report(check, "lost the server: %s", refusal->message);
     }
     return nullptr;
 }
@@ -114,9 +122,9 @@ static bool check_alone(Check check, Pipeline *pipeline, guint id) {
         return false;
     }
     if ((ours && theirs) || !excused(check, ours ? "" : error.message, refusal.message)) {
-        fail_msg("seed %u: [%s]\n  item   %s\n  ours   %s\n  server %s\n", check.oracle->seed, check.stages,
-                 bson_as_canonical_extended_json(check.oracle->items->pdata[id], nullptr),
-                 describe(ours, error.message), describe(theirs, refusal.message));
+        report(check, "item   %s\n  ours   %s\n  server %s\n",
+               bson_as_canonical_extended_json(check.oracle->items->pdata[id], nullptr),
+               describe(ours, error.message), describe(theirs, refusal.message));
     }
     return true;
 }
@@ -147,8 +155,8 @@ static void confirm_results(Check check, Pipeline *pipeline, const GArray *passe
         explained |= check_alone(check, pipeline, g_array_index(passed, guint, index));
     }
     if (!explained) {
-        fail_msg("seed %u: [%s]\n  the items agree one by one, but together the server gives %s\n",
-                 check.oracle->seed, check.stages, describe(theirs, refusal.message));
+        report(check, "the items agree one by one, but together the server gives %s",
+               describe(theirs, refusal.message));
     }
 }
 
@@ -160,8 +168,7 @@ static void confirm_refusal(Check check, const Error *error) {
     }
     g_autoptr(GPtrArray) theirs = ask_server(check, (const guint *)all->data, all->len, &(bson_error_t){});
     if (theirs && !excused(check, error->message, "")) {
-        fail_msg("seed %u: [%s]\n  only we refuse it: %s\n", check.oracle->seed, check.stages,
-                 error->message);
+        report(check, "only we refuse it: %s\n", error->message);
     }
 }
 

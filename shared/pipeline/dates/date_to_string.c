@@ -39,29 +39,10 @@ static const struct {
     ['V'] = {PART_ISO_WEEK, 2},
     ['u'] = {PART_ISO_DAY_OF_WEEK, 1},
 };
-static const char OTHER_SPECIFIERS[] = "bBzZ%";
 
 static bool read_format(Value value, void *into, Error *error) {
-    const char *text = value_text(value);
-    if (!text) {
-        return FAIL(error, ERROR_ITEM, "expected a string, not %s", value_type_name(value));
-    }
-    size_t length = value.size - 5;
-    for (size_t index = 0; index < length; index++) {
-        if (text[index] != '%') {
-            continue;
-        }
-        char letter = text[++index];
-        if (!g_ascii_isgraph(letter)) {
-            return FAIL(error, ERROR_ITEM,
-                        "a `%%` has no specifier after it; write `%%%%` for the sign itself");
-        }
-        if (NUMBERS[(uint8_t)letter].digits == 0 && !strchr(OTHER_SPECIFIERS, letter)) {
-            return FAIL(error, ERROR_ITEM, "`%%%c` is not a format specifier", letter);
-        }
-    }
-    *(Format *)into = (Format){text, length};
-    return true;
+    *(Format *)into = (Format){value_text(value), value.size - 5};
+    return date_check_format(value, "YmdHMSLjwUGVubBzZ%", error);
 }
 
 static void append_number(Buffer *output, int64_t number, size_t least_digits) {
@@ -74,10 +55,7 @@ static void append_number(Buffer *output, int64_t number, size_t least_digits) {
 }
 
 static void append_month(Buffer *output, int64_t month, bool abbreviated) {
-    static const char *const MONTHS[] = {"January",   "February", "March",    "April",
-                                         "May",       "June",     "July",     "August",
-                                         "September", "October",  "November", "December"};
-    const char *name = MONTHS[month - 1];
+    const char *name = MONTH_NAMES[month - 1];
     buffer_append(output, name, abbreviated ? 3 : strlen(name));
 }
 
@@ -129,23 +107,25 @@ static Format default_format(const Zone *zone) {
     return (Format){ISO, strlen(ISO) - !zone_is_utc(zone)};
 }
 
+bool date_append_iso(Buffer *output, int64_t instant, Error *error) {
+    Zone utc = {};
+    return append_date(output, default_format(&utc), instant, &utc, error);
+}
+
 static bool evaluate(const Expression *self, const Scope *scope, Value *result, Error *error) {
     Formatting *node = (Formatting *)self;
     Value date;
     if (!node->date->evaluate(node->date, scope, &date, error)) {
         return false;
     }
-    // Here no null argument hides a bad format or zone.
-    bool format_is_null = false;
-    bool zone_is_null = false;
-    if (!option_evaluate(&node->format, scope, &format_is_null, error) ||
-        !option_evaluate(&node->timezone, scope, &zone_is_null, error)) {
+    bool is_null = false;
+    if (!date_evaluate_both(&node->format, &node->timezone, scope, &is_null, error)) {
         return FAIL_WITHIN(error, "$dateToString");
     }
     if (argument_is_null(date) && node->on_null) {
         return node->on_null->evaluate(node->on_null, scope, result, error);
     }
-    if (argument_is_null(date) || format_is_null || zone_is_null) {
+    if (argument_is_null(date) || is_null) {
         return result_null(result);
     }
     Format format = node->pattern.text ? node->pattern : default_format(&node->zone);

@@ -54,24 +54,6 @@ static bool evaluate(const Expression *self, const Scope *scope, Value *result, 
     return result_date(scope, start, result, error);
 }
 
-// Unless all its arguments are constant, the server turns a call with a constant null into null. That holds
-// even for a `startOfWeek` that the unit does not use.
-static bool is_always_null(const Truncation *node) {
-    const Expression *arguments[] = {node->date, node->bin_size.computed, node->unit.computed,
-                                     node->start_of_week.computed, node->timezone.computed};
-    bool any_null = false;
-    bool any_varies = false;
-    for (size_t index = 0; index < G_N_ELEMENTS(arguments); index++) {
-        Value constant;
-        if (arguments[index] && expression_constant(arguments[index], &constant)) {
-            any_null |= argument_is_null(constant);
-        } else if (arguments[index]) {
-            any_varies = true;
-        }
-    }
-    return any_null && any_varies;
-}
-
 const Expression *date_trunc_compile(Compiler *compiler, const Call *call, Error *error) {
     Truncation *node = COMPILER_NEW(compiler, Truncation, 1);
     *node = (Truncation){
@@ -93,11 +75,10 @@ const Expression *date_trunc_compile(Compiler *compiler, const Call *call, Error
     if (!arguments_named(compiler, call, arguments, error)) {
         return nullptr;
     }
-    if (is_always_null(node)) {
-        return literal_compile(compiler, null_value(), error);
-    }
     node->bins_vary = node->bin_size.computed || node->unit.computed || node->start_of_week.computed ||
                       node->timezone.computed;
     date_bins_reset(&node->bins);
-    return &node->base;
+    return date_unless_null(
+        compiler, &node->base, arguments,
+        (const Option *[]){&node->bin_size, &node->unit, &node->start_of_week, &node->timezone, nullptr});
 }

@@ -4,6 +4,12 @@
 const Operator DATE_OPERATORS[] = {
     {"$dateTrunc", date_trunc_compile, 0, "the start of the bin in which a date lies"},
     {"$dateToString", date_to_string_compile, 0, "a date as text"},
+    {"$dateFromString", date_from_string_compile, 0, "a date from text"},
+    {"$dateAdd", date_add_compile, 1, "a date some units later"},
+    {"$dateSubtract", date_add_compile, -1, "a date some units earlier"},
+    {"$dateDiff", date_diff_compile, 0, "how many units begin between two dates, as a long"},
+    {"$dateFromParts", date_from_parts_compile, 0, "a date from its year, month and so on"},
+    {"$dateToParts", date_to_parts_compile, 0, "an object of a date's year, month and so on"},
     {"$year", date_part_compile, PART_YEAR, "the year"},
     {"$month", date_part_compile, PART_MONTH, "the month, 1 to 12"},
     {"$dayOfMonth", date_part_compile, PART_DAY_OF_MONTH, "the day of the month, 1 to 31"},
