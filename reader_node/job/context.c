@@ -42,9 +42,19 @@ static bool holds_code(const char *key) {
     return g_strv_contains(KEYS, key);
 }
 
+// These may choose between patterns, but their operands never become part of one.
+static bool gives_truth(const char *key) {
+    static const char *const KEYS[] = {"$eq", "$ne",  "$gt", "$gte", "$lt",         "$lte",
+                                       "$in", "$and", "$or", "$not", "$regexMatch", nullptr};
+    return g_strv_contains(KEYS, key);
+}
+
 Context context_under(Context outer, const char *key) {
     if (holds_code(key)) {
         return CONTEXT_CODE;
+    }
+    if (outer == CONTEXT_PATTERN_EXPRESSION && gives_truth(key)) {
+        outer = CONTEXT_EXPRESSION;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(TRANSITIONS); i++) {
         if (TRANSITIONS[i].outer == outer && (!TRANSITIONS[i].key || g_str_equal(TRANSITIONS[i].key, key))) {

@@ -1,5 +1,27 @@
-#include "shared/pipeline/expression/forms.h"
+#include "shared/pipeline/strings/text.h"
 
 const Operator STRING_OPERATORS[] = {
+    {"$concat", concat_compile, 0, "the strings joined, or null if one is null"},
+    {"$toLower", change_case_compile, TO_LOWER, "the text with its ASCII letters in lower case"},
+    {"$toUpper", change_case_compile, TO_UPPER, "the text with its ASCII letters in upper case"},
+    {"$strcasecmp", compare_caseless_compile, 0, "-1, 0 or 1, ignoring the case of ASCII letters"},
+    {"$substr", substring_compile, IN_BYTES, "the same as `$substrBytes`"},
+    {"$substrBytes", substring_compile, IN_BYTES, "`[text, start, length]` in bytes; -1 takes the rest"},
+    {"$substrCP", substring_compile, IN_CHARACTERS, "`[text, start, length]` in code points"},
+    {"$strLenBytes", string_length_compile, IN_BYTES, "the length in bytes"},
+    {"$strLenCP", string_length_compile, IN_CHARACTERS, "the length in code points"},
+    {"$indexOfBytes", string_index_compile, IN_BYTES,
+     "`[text, part, start?, end?]`: where the part is, or -1"},
+    {"$indexOfCP", string_index_compile, IN_CHARACTERS, "the same in code points"},
+    {"$split", split_compile, 0, "`[text, separator]`: the array of pieces"},
+    {"$trim", trim_compile, TRIM_LEFT | TRIM_RIGHT, "`input` without white space, or `chars`, at its ends"},
+    {"$ltrim", trim_compile, TRIM_LEFT, "the same at its start"},
+    {"$rtrim", trim_compile, TRIM_RIGHT, "the same at its end"},
+    {"$replaceOne", replace_compile, REPLACE_ONE, "`input` with `replacement` for the first `find`"},
+    {"$replaceAll", replace_compile, REPLACE_ALL, "`input` with `replacement` for every `find`"},
+    {"$regexMatch", regex_operator_compile, REGEX_MATCH, "whether `regex` is found in `input`"},
+    {"$regexFind", regex_operator_compile, REGEX_FIND,
+     "the first match as `{match, idx, captures}`, or null"},
+    {"$regexFindAll", regex_operator_compile, REGEX_FIND_ALL, "the array of all matches"},
     {},
 };
