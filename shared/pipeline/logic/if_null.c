@@ -1,5 +1,4 @@
 // `$ifNull`: the first argument that is neither null nor missing, or else the last, whatever it is.
-#include "shared/pipeline/expression/constant.h"
 #include "shared/pipeline/logic/logic.h"
 
 typedef struct {
@@ -26,5 +25,12 @@ const Expression *if_null_compile(Compiler *compiler, const Call *call, Error *e
     if (!arguments_positional(compiler, call, 2, UINT32_MAX, &node->candidates, error)) {
         return nullptr;
     }
-    return constant_fold(compiler, call, &node->base, node->candidates, error);
+    // Constants at the start may settle it.
+    Value constant;
+    for (uint32_t index = 0; expression_constant(node->candidates.items[index], &constant); index++) {
+        if (!argument_is_null(constant) || index + 1 == node->candidates.count) {
+            return node->candidates.items[index];
+        }
+    }
+    return &node->base;
 }
