@@ -1,4 +1,5 @@
 // The operators of arithmetic and logic against the server.
+#include "tests/support/database.h"
 #include "tests/support/expression_oracle.h"
 #include "tests/support/fixture.h"
 #include "tests/support/random_values.h"
@@ -71,6 +72,15 @@ static bool is_decimal_power(const char *, const char *our_message, const char *
     return strstr(our_message, "$pow: decimals are not supported");
 }
 
+// Older servers than 8.3 may give other last digits for a decimal's logarithm to base 2 or 10.
+static bool server_can_judge(const Oracle *oracle, const char *call) {
+    if (!strstr(call, "'$log'")) {
+        return true;
+    }
+    g_autoptr(bson_t) build = db_ask(oracle->db, "{'buildInfo': 1}");
+    return strverscmp(value_text(value_field(value_of_bson(build), "version")), "8.3") >= 0;
+}
+
 static void append_field(GString *items, const char *name, size_t edge) {
     if (edge < G_N_ELEMENTS(EDGES)) {
         g_string_append_printf(items, ", '%s': %s", name, EDGES[edge]);
@@ -93,7 +103,7 @@ static void every_pair_of_edge_values_gives_the_servers_bytes_or_its_error(Fixtu
     for (const Signature *row = SIGNATURES; row < SIGNATURES + G_N_ELEMENTS(SIGNATURES); row++) {
         g_autofree char *call = g_strdup_printf(
             "{'%s': ['$a'%s%s]}", row->name, row->most > 1 ? ", '$b'" : "", row->least > 2 ? ", '$c'" : "");
-        assert_true(oracle_check_expression(&oracle, call) > 200);
+        assert_true(!server_can_judge(&oracle, call) || oracle_check_expression(&oracle, call) > 200);
     }
 }
 
@@ -166,7 +176,8 @@ static void amounts_give_the_servers_digits(Fixture *fixture) {
         "{'$log': [{'$abs': '$a'}, {'$abs': '$b'}]}",
     };
     for (size_t index = 0; index < G_N_ELEMENTS(CALLS); index++) {
-        assert_true(oracle_check_expression(&oracle, CALLS[index]) > seeds.count * 150);
+        assert_true(!server_can_judge(&oracle, CALLS[index]) ||
+                    oracle_check_expression(&oracle, CALLS[index]) > seeds.count * 150);
     }
 }
 
@@ -228,7 +239,8 @@ static void random_nested_calls_give_the_servers_bytes_or_its_error(Fixture *fix
         for (guint call = 0; call < CALLS; call++) {
             g_autoptr(GString) text = g_string_new("");
             append_call(random, text, 2);
-            compared += oracle_check_expression(&oracle, text->str);
+            compared +=
+                server_can_judge(&oracle, text->str) ? oracle_check_expression(&oracle, text->str) : 0;
         }
     }
     assert_true(compared > seeds.count * CALLS * ITEMS / 2);
