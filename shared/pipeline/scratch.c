@@ -12,11 +12,8 @@ void scratch_release(Scratch *scratch) {
 }
 
 void scratch_grow(Scratch *scratch) {
-    uint32_t count = MAX(2 * scratch->count, 8);
-    scratch->slots = g_renew(ScratchSlot *, (void *)scratch->slots, count);
-    while (scratch->count < count) {
-        scratch->slots[scratch->count++] = g_new0(ScratchSlot, 1);
-    }
+    scratch->slots = g_renew(ScratchSlot *, (void *)scratch->slots, (size_t)scratch->count + 1);
+    scratch->slots[scratch->count++] = g_new0(ScratchSlot, 1);
 }
 
 Buffer *scratch_take(Scratch *scratch, Error *error) {

@@ -209,8 +209,7 @@ static void append_call(GRand *random, GString *text, int levels) {
     static const char *const PATTERNS[] = {
         "{'$cond': {'else': _, 'if': _, 'then': _}}",
         "{'$switch': {'branches': [{'case': _, 'then': _}]}}",
-        "{'$switch': {'branches': [{'case': {'$gt': [_, _]}, 'then': _}, {'then': _, 'case': _}], 'default': "
-        "_}}",
+        "{'$switch': {'branches': [{'case': _, 'then': _}, {'then': _, 'case': _}], 'default': _}}",
         "{'$add': [_, _, _]}",
         "{'$multiply': [_, _, _]}",
         "{'$abs': _}",

@@ -73,11 +73,20 @@ static inline bool evaluate_term(const Term *term, const Scope *scope, Operand *
     return true;
 }
 
+static const char *kinds_up_to(Kind widest) {
+    switch (widest) {
+    case KIND_LONG:
+        return "an int or a long";
+    case KIND_DATE:
+        return "a number or a date";
+    default:
+        return "a number";
+    }
+}
+
 static inline bool check_kind(const Calculation *node, const Operand *operand, Error *error) {
-    static const char *const TAKEN[] = {
-        [KIND_LONG] = "an int or a long", [KIND_DECIMAL] = "a number", [KIND_DATE] = "a number or a date"};
     return operand->kind <= node->formula.widest ||
-           FAIL(error, ERROR_ITEM, "%s: expected %s, not %s", node->name, TAKEN[node->formula.widest],
+           FAIL(error, ERROR_ITEM, "%s: expected %s, not %s", node->name, kinds_up_to(node->formula.widest),
                 value_type_name((Value){.type = operand->type}));
 }
 
