@@ -12,7 +12,7 @@ constexpr int64_t MOST_ITEMS = 500;
 // Rejects of one partition.
 typedef struct {
     bson_t *context;
-    StepDefinition *step; // as it is bound for that
+    StepDefinition *step; // as it is bound for that; nullptr before the first
     GByteArray *items;
     bson_t *ids;
     GString *phases;
@@ -110,7 +110,7 @@ bool step_replay_feed(StepReplay *replay, Error *error) {
     }
     for (StoredReject reject; reject_reader_next(&reader, &reject, error);) {
         bool ended = is_past_end(replay, &reject);
-        if (load.phases->len > 0 && (ended || !has_room(&load, &reject)) && !run_load(replay, &load, error)) {
+        if (load.step && (ended || !has_room(&load, &reject)) && !run_load(replay, &load, error)) {
             return false;
         }
         if (ended || stop_requested()) {
