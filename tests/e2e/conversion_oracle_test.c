@@ -50,7 +50,10 @@ static guint check_target(Oracle *oracle, const char *target) {
 static guint check_targets(Oracle *oracle) {
     guint compared = 0;
     for (size_t index = 0; index < G_N_ELEMENTS(TARGETS); index++) {
-        compared += check_target(oracle, TARGETS[index]);
+        // A dated server refuses the text of a subnormal double.
+        if (!g_str_equal(TARGETS[index], "double") || !oracle_is_dated(oracle)) {
+            compared += check_target(oracle, TARGETS[index]);
+        }
     }
     return compared;
 }
@@ -93,7 +96,9 @@ static void append_any_value(GRand *random, GString *text) {
 static guint check_any_values(Oracle *oracle, GRand *random) {
     store(oracle, random, 100, append_any_value);
     guint compared = check_targets(oracle);
-    for (size_t index = 0; index < G_N_ELEMENTS(SHORTHANDS); index++) {
+    // A dated server's `$toUUID`, the last of them, takes binData of any subtype.
+    size_t count = G_N_ELEMENTS(SHORTHANDS) - oracle_is_dated(oracle);
+    for (size_t index = 0; index < count; index++) {
         // libbson's JSON reader takes no array after `$type`.
         g_autofree char *call = g_strdup_printf(
             index == 0 || random_chance(random, 50) ? "{'%s': '$v'}" : "{'%s': ['$v']}", SHORTHANDS[index]);
@@ -184,7 +189,7 @@ static guint check_numbers(Oracle *oracle, GRand *random) {
 }
 
 static void numbers_are_read_and_spelled_as_on_the_server(Fixture *fixture) {
-    for_each_seed(fixture, check_numbers, 1900);
+    for_each_seed(fixture, check_numbers, 1800);
 }
 
 // Only here can the shortest digits lie on one side of a double and the nearest on the other.

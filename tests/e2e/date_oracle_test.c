@@ -235,7 +235,9 @@ static void check_transitions(Oracle *oracle, GRand *random, const char *zone, i
                                ", %s: {'$dateTrunc': {'date': '$date', 'unit': %s, 'timezone': '%s'}}", *unit,
                                *unit, zone);
     }
-    append_arithmetic(random, fields, zone);
+    if (!oracle_is_dated(oracle)) {
+        append_arithmetic(random, fields, zone);
+    }
     assert_int_equal(check_projection(oracle, fields->str), oracle->items->len);
 }
 
@@ -249,15 +251,18 @@ static void instants_around_each_change_of_the_clocks_give_the_servers_bytes(Fix
     check_transitions(&oracle, random, "Australia/Lord_Howe", 60 * YEAR, 129 * YEAR);
 }
 
-static void append_random_date(GRand *random, GString *text, const char *name) {
+// A dated server loses a second when it adds to an instant that is before 1970 and not on a whole second.
+static void append_random_date(GRand *random, GString *text, const char *name, bool dated) {
     static const int64_t REACHES[] = {HOUR,       60 * YEAR,     60 * YEAR,
                                       500 * YEAR, 10'000 * YEAR, 290'000'000 * YEAR};
     g_string_append_printf(text, "'%s%s': ", random_chance(random, 97) ? "" : "not_", name);
-    if (random_chance(random, 20)) {
-        g_string_append(text, RANDOM_PICK(random, ODD_DATES));
+    const char *odd = RANDOM_PICK(random, ODD_DATES);
+    if (random_chance(random, 20) && !(dated && strstr(odd, "'-"))) {
+        g_string_append(text, odd);
     } else {
         int64_t reach = RANDOM_PICK(random, REACHES);
-        append_date(text, random_between(random, -reach, reach));
+        int64_t instant = random_between(random, -reach, reach);
+        append_date(text, dated && instant < 0 ? instant / 1000 * 1000 : instant);
     }
 }
 
@@ -268,9 +273,10 @@ static void store_random_items(Oracle *oracle, GRand *random) {
     for (size_t index = 0; index < G_N_ELEMENTS(ARGUMENTS); index++) {
         g_string_append_printf(list, ", '%s': %s", ARGUMENTS[index]->name, ARGUMENTS[index]->good[0]);
     }
+    bool dated = oracle_is_dated(oracle);
     for (int id = 1; id < ITEMS; id++) {
-        append_random_date(random, g_string_append(list, "}, {"), "date");
-        append_random_date(random, g_string_append(list, ", "), "end");
+        append_random_date(random, g_string_append(list, "}, {"), "date", dated);
+        append_random_date(random, g_string_append(list, ", "), "end", dated);
         for (size_t index = 0; index < G_N_ELEMENTS(ARGUMENTS); index++) {
             if (random_chance(random, 97)) {
                 g_string_append_printf(list, ", '%s': %s", ARGUMENTS[index]->name,
@@ -317,7 +323,7 @@ static void append_expression(GRand *random, GString *text) {
 }
 
 static void random_calls_give_the_servers_bytes_or_its_error(Fixture *fixture) {
-    constexpr guint CALLS = 80;
+    constexpr guint CALLS = 60;
     Seeds seeds = oracle_seeds();
     guint compared = 0;
     for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {

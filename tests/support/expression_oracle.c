@@ -20,6 +20,12 @@ void oracle_release(Oracle *oracle) {
     g_clear_pointer(&oracle->items, g_ptr_array_unref);
 }
 
+bool oracle_is_dated(const Oracle *oracle) {
+    g_autoptr(bson_t) build = db_ask(oracle->db, "{'buildInfo': 1}");
+    Value version = value_field(value_of_bson(build), "versionArray");
+    return (value_integer(value_field(version, "0")) * 100) + value_integer(value_field(version, "1")) < 803;
+}
+
 void oracle_store(Oracle *oracle, const char *documents) {
     oracle_release(oracle);
     oracle->items = documents_new();

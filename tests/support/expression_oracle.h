@@ -28,6 +28,9 @@ typedef struct {
 void oracle_release(Oracle *oracle);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Oracle, oracle_release)
 
+// Whether the server is older than 8.3, whose results we follow where versions differ.
+bool oracle_is_dated(const Oracle *oracle);
+
 // Replaces the items, in the collection `items`, with documents that have commas between them and no `_id`.
 // Each gets its index as one.
 void oracle_store(Oracle *oracle, const char *documents);

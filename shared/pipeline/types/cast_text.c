@@ -26,9 +26,10 @@ static Verdict read_hexadecimal(Value input, const char *shape, Buffer *output) 
         return VERDICT_REFUSED;
     }
     for (size_t index = 0; shape[index]; index += 2) {
-        if (shape[index] == '-' && text[index++] != '-') {
+        if (shape[index] == '-' && text[index] != '-') {
             return VERDICT_REFUSED;
         }
+        index += shape[index] == '-';
         int high = g_ascii_xdigit_value(text[index]);
         int low = g_ascii_xdigit_value(text[index + 1]);
         if (high < 0 || low < 0) {

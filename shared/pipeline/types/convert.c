@@ -40,8 +40,12 @@ static bool read_type_name(const char *word, bson_type_t *type, Error *error) {
     const char *known[BSON_TYPE_DECIMAL128 + 4] = {};
     size_t count = 0;
     for (int number = -1; number <= BSON_TYPE_MAXKEY; number++) {
+        if (!is_type_number(number)) {
+            continue;
+        }
         *type = (uint8_t)number;
-        if (is_type_number(number) && g_str_equal(word, known[count++] = type_name(*type))) {
+        known[count++] = type_name(*type);
+        if (g_str_equal(word, type_name(*type))) {
             return true;
         }
     }
