@@ -113,6 +113,7 @@ static void what_cannot_be_looked_up_is_refused(Fixture *fixture) {
         {{.process = LOOKUP_IN("plain", "a", "_id"), .target = "@db.plain"}, "would depend on timing"},
         {{.process = LOOKUP_IN("plain", "a", "_id"), .source = "@db.french"},
          "`$lookup` here compares without"},
+        {{.process = "{$match: {a: b}}", .source = "@db.french"}, "`$match` here compares without"},
         {{.process = "{$lookup: {from: plain, pipeline: [], as: a}}"},
          "`pipeline` is not supported; join by"},
         {{.process = "{$lookup: {from: plain, let: {}, as: a}}"}, "`let` is not supported; join by"},
