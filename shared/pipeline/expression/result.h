@@ -46,15 +46,6 @@ static inline bool result_date(const Scope *scope, int64_t milliseconds, Value *
     return result_bytes(scope, BSON_TYPE_DATE_TIME, &(int64_t){GINT64_TO_LE(milliseconds)}, 8, result, error);
 }
 
-static inline bool result_number(const Scope *scope, Number number, Value *result, Error *error) {
-    // Copying a fixed size takes no call.
-    if (!result_bytes(scope, number.type, number.bytes, sizeof number.bytes, result, error)) {
-        return false;
-    }
-    result->size = number.size;
-    return true;
-}
-
 // A buffer to which the caller appends a string's text, within scratch_admits.
 static inline Buffer *result_open_string(const Scope *scope, Error *error) {
     Buffer *output = scratch_take(scope->scratch, error);
