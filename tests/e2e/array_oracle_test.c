@@ -17,6 +17,20 @@ static void numbers(GRand *random, GString *text, int levels) {
     random_array(random, text, levels, random_number);
 }
 
+// Their sum needs no rounding, which is where the server's depends on the order of adding.
+static void quarter(GRand *random, GString *text, int) {
+    static const char *const FORMS[] = {"Int", "Long", "Double", "Decimal"};
+    static const char *const FRACTIONS[] = {"", ".25", ".50"};
+    int form = g_rand_int_range(random, 0, G_N_ELEMENTS(FORMS));
+    int32_t whole = (int32_t)g_rand_int(random);
+    g_string_append_printf(text, "{'$number%s': '%d%s'}", FORMS[form], whole,
+                           form < 2 ? "" : RANDOM_PICK(random, FRACTIONS));
+}
+
+static void quarters(GRand *random, GString *text, int levels) {
+    random_array(random, text, levels, quarter);
+}
+
 static void objects(GRand *random, GString *text, int levels) {
     random_array(random, text, levels, any_object);
 }
@@ -53,10 +67,10 @@ static void store_items(Oracle *oracle, GRand *random) {
     static const struct {
         const char *name;
         Generate *generate;
-    } FIELDS[] = {{"a", random_value}, {"l", any_array},  {"m", any_array},  {"n", numbers},
-                  {"os", objects},     {"o", any_object}, {"p", any_object}, {"i", position},
-                  {"j", position},     {"k", position},   {"s", name},       {"kv", pairs},
-                  {"b", random_value}};
+    } FIELDS[] = {{"a", random_value}, {"l", any_array},   {"m", any_array},  {"n", numbers},
+                  {"q", quarters},     {"os", objects},    {"o", any_object}, {"p", any_object},
+                  {"i", position},     {"j", position},    {"k", position},   {"s", name},
+                  {"kv", pairs},       {"b", random_value}};
     g_autoptr(GString) text = g_string_new("");
     for (int item = 0; item < ITEMS; item++) {
         g_string_append(text, item > 0 ? ", {'z': 0" : "{'z': 0");
@@ -91,6 +105,12 @@ static const char *const ARRAYS[] = {
     "{'$filter': {'input': @A, 'cond': '$$this'}}",
     "{'$filter': {'input': @A, 'as': 'x', 'cond': {'$gt': ['$$x', @V]}, 'limit': @I}}",
     "{'$reduce': {'input': @A, 'initialValue': @A, 'in': {'$concatArrays': [['$$this'], '$$value']}}}",
+    "{'$map': {'input': [-4, 2, -1, 0, 3], 'in': [{'$arrayElemAt': ['$l', '$$this']}, {'$size': '$os.a'}]}}",
+    "{'$map': {'input': [@A, @A], 'as': 'x', 'in': {'$map': {'input': [1, 0], 'in': {'$arrayElemAt': ['$$x', "
+    "'$$this']}}}}}",
+    "{'$map': {'input': [@A, @A], 'in': {'$let': {'vars': {'x': '$$this'}, 'in': {'$last': '$$x'}}}}}",
+    "{'$reduce': {'input': @A, 'initialValue': [], 'in': {'$concatArrays': ['$$value', [{'$size': "
+    "'$$value'}]]}}}",
     "{'$slice': [@A, @I]}",
     "{'$slice': [@A, @I, @I]}",
     "{'$concatArrays': [@A, @A]}",
@@ -141,12 +161,12 @@ static const char *const VALUES[] = {
     "{'$last': @A}",
     "{'$anyElementTrue': [@A]}",
     "{'$allElementsTrue': [@A]}",
-    NAN_AS_TEXT("{'$sum': @A}"),
+    NAN_AS_TEXT("{'$sum': '$l'}"),
     NAN_AS_TEXT("{'$sum': [@V, @I]}"),
-    NAN_AS_TEXT("{'$sum': '$n'}"),
-    NAN_AS_TEXT("{'$avg': @A}"),
+    NAN_AS_TEXT("{'$sum': '$q'}"),
+    NAN_AS_TEXT("{'$avg': '$l'}"),
     NAN_AS_TEXT("{'$avg': [@V, @I]}"),
-    NAN_AS_TEXT("{'$avg': '$n'}"),
+    NAN_AS_TEXT("{'$avg': '$q'}"),
     "{'$min': @A}",
     "{'$min': [@V, @I, '$j']}",
     "{'$max': @A}",

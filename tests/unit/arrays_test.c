@@ -66,6 +66,13 @@ static void loops_give_back_the_memory_of_each_element(void **) {
     }
 }
 
+// Walking to each element would take minutes.
+static void a_loop_reads_a_long_array_by_index(void **) {
+    assert_outcome("{'$let': {'vars': {'all': {'$range': [0, 300000]}}, 'in': {'$sum': {'$map': {"
+                   "'input': {'$reverseArray': '$$all'}, 'in': {'$arrayElemAt': ['$$all', '$$this']}}}}}}",
+                   "{'x': 44999850000}");
+}
+
 static void a_wide_object_keeps_each_name_once(void **) {
     constexpr int FIELDS = 100'000;
     g_autoptr(GString) item = g_string_new("{'pairs': [['f0', 0]");
@@ -169,6 +176,7 @@ int main(void) {
         cmocka_unit_test(now_is_the_clock_that_is_given_after_compiling),
         cmocka_unit_test(growth_without_bound_fails_the_item),
         cmocka_unit_test(loops_give_back_the_memory_of_each_element),
+        cmocka_unit_test(a_loop_reads_a_long_array_by_index),
         cmocka_unit_test(a_wide_object_keeps_each_name_once),
         cmocka_unit_test(variables_are_no_inputs_but_what_is_unwound_is),
         cmocka_unit_test(the_fate_of_the_id_holds_in_every_order_of_stages),

@@ -48,3 +48,8 @@ bool listed_int(const Listed *node, uint32_t index, const char *role, int32_t le
     return index >= node->arguments.count || (listed_argument(node, index, scope, &value, error) &&
                                               expect_int(node->name, role, value, least, number, error));
 }
+
+bool listed_array(const Listed *node, uint32_t index, const Scope *scope, Value *array, Error *error) {
+    return listed_argument(node, index, scope, array, error) &&
+           expect_type(node->name, *array, BSON_TYPE_ARRAY, error);
+}

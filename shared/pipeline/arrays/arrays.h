@@ -32,6 +32,9 @@ bool expect_type(const char *name, Value value, bson_type_t type, Error *error);
 bool expect_int(const char *name, const char *role, Value value, int32_t least, int64_t *number,
                 Error *error);
 
+// An argument that must be an array.
+bool listed_array(const Listed *node, uint32_t index, const Scope *scope, Value *array, Error *error);
+
 // An argument through expect_int. `number` keeps its default if the argument is left out.
 bool listed_int(const Listed *node, uint32_t index, const char *role, int32_t least, const Scope *scope,
                 int64_t *number, Error *error);

@@ -32,6 +32,7 @@ static bool evaluate(const Expression *self, const Scope *scope, Value *result, 
     if (argument_is_null(array)) {
         return result_null(result);
     }
+    loop->element->runs++;
     return expect_type(loop->name, array, BSON_TYPE_ARRAY, error) &&
            loop->run(loop, array, scope, result, error);
 }
@@ -127,9 +128,13 @@ static bool define_variables(Compiler *compiler, Loop *loop, Value as, Error *er
         error->at = as.data;
         return FAIL_WITHIN(error, "%s: `as`", loop->name);
     }
-    loop->carried = loop->initial ? variable_define(compiler, "value", nullptr, error) : nullptr;
     loop->element = variable_define(compiler, name, as.data, error);
-    return loop->element != nullptr;
+    if (!loop->element) {
+        return false;
+    }
+    loop->element->is_element = true;
+    loop->carried = loop->initial ? variable_define(compiler, "value", nullptr, error) : nullptr;
+    return true;
 }
 
 // The first of `arguments` is the body, which alone sees the variables.

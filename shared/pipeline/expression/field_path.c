@@ -71,6 +71,18 @@ static const Expression *field_path_new(Compiler *compiler, const Binding *bindi
     return &path->base;
 }
 
+const Binding *field_path_steady_loop(const Compiler *compiler, const Expression *expression) {
+    if (expression->evaluate != evaluate) {
+        return nullptr;
+    }
+    const Binding *start = ((const FieldPath *)expression)->binding;
+    const Binding *loop = nullptr;
+    for (const Binding *binding = compiler->bindings; binding != start; binding = binding->outer) {
+        loop = binding->is_element ? binding : loop;
+    }
+    return loop;
+}
+
 const Expression *current_compile(Compiler *compiler) {
     static const char *const NO_PARTS[] = {nullptr};
     return field_path_new(compiler, variable_find(compiler, "CURRENT"), NO_PARTS);

@@ -9,6 +9,8 @@ struct Binding {
     const char *name;
     Value value;
     Binding *outer;
+    bool is_element; // of a loop, and the outermost of its variables
+    uint64_t runs;   // how often that loop has started
 };
 
 // Brings a variable into scope, until `compiler->bindings` is put back. An error points to `at`.
@@ -19,3 +21,7 @@ const Binding *variable_find(const Compiler *compiler, const char *name);
 
 // Refuses a name that is neither built in nor in scope.
 void variable_refuse(const Compiler *compiler, const char *name, const void *at, Error *error);
+
+// The element of the outermost loop in scope throughout which `expression` keeps its value. It is nullptr if
+// there is none, or the expression is no field path.
+const Binding *field_path_steady_loop(const Compiler *compiler, const Expression *expression);
