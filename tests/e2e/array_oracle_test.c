@@ -120,6 +120,7 @@ static const char *const ARRAYS[] = {
     "{'$objectToArray': @O}",
 };
 
+// `$setField` takes only stored objects, since the server remembers the place of a field that was removed.
 static const char *const OBJECTS[] = {
     "'$o'",
     "'$p'",
@@ -129,8 +130,8 @@ static const char *const OBJECTS[] = {
     "{'$mergeObjects': [@V]}",
     "{'$arrayToObject': '$kv'}",
     "{'$arrayToObject': {'$objectToArray': @O}}",
-    "{'$setField': {'field': 'a', 'input': @O, 'value': @V}}",
-    "{'$setField': {'field': {'$literal': '$x.y'}, 'input': @O, 'value': @V}}",
+    "{'$setField': {'field': 'a', 'input': '$p', 'value': @V}}",
+    "{'$setField': {'field': {'$literal': '$x.y'}, 'input': '$o', 'value': @V}}",
     "{'$unsetField': {'field': 'b', 'input': @O}}",
 };
 
@@ -161,10 +162,10 @@ static const char *const VALUES[] = {
     "{'$last': @A}",
     "{'$anyElementTrue': [@A]}",
     "{'$allElementsTrue': [@A]}",
-    NAN_AS_TEXT("{'$sum': '$l'}"),
+    NAN_AS_TEXT("{'$sum': {'$concatArrays': ['$q', ['$s', '$l', '$absent']]}}"),
     NAN_AS_TEXT("{'$sum': [@V, @I]}"),
     NAN_AS_TEXT("{'$sum': '$q'}"),
-    NAN_AS_TEXT("{'$avg': '$l'}"),
+    NAN_AS_TEXT("{'$avg': {'$concatArrays': ['$q', ['$s', '$l', '$absent']]}}"),
     NAN_AS_TEXT("{'$avg': [@V, @I]}"),
     NAN_AS_TEXT("{'$avg': '$q'}"),
     "{'$min': @A}",
