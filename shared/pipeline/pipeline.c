@@ -150,13 +150,17 @@ bool pipeline_finish(Pipeline *pipeline, Value partial, Emit emit, void *context
     return finished;
 }
 
+static bool discard(void *, Value, Error *) {
+    return true;
+}
+
 static bool gather(Pipeline *pipeline, Stage *stage, const Value *items, size_t count, bool partials,
                    Error *error) {
     bool good = true;
     stage->gathering = true;
     for (size_t index = 0; good && index < count; index++) {
         good =
-            (partials ? pipeline_finish : pipeline_apply)(pipeline, items[index], nullptr, nullptr, error) ||
+            (partials ? pipeline_finish : pipeline_apply)(pipeline, items[index], discard, nullptr, error) ||
             error->kind == ERROR_ITEM;
     }
     stage->gathering = false;

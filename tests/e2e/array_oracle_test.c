@@ -92,6 +92,7 @@ static void store_items(Oracle *oracle, GRand *random) {
 
 // In a form, @A is any array, @O any object, @I any position and @V any value. The first `leaves` forms of a
 // kind hold none of these.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long forms take two lines.
 static const char *const ARRAYS[] = {
     "'$l'",
     "'$m'",
@@ -106,8 +107,9 @@ static const char *const ARRAYS[] = {
     "{'$filter': {'input': @A, 'as': 'x', 'cond': {'$gt': ['$$x', @V]}, 'limit': @I}}",
     "{'$reduce': {'input': @A, 'initialValue': @A, 'in': {'$concatArrays': [['$$this'], '$$value']}}}",
     "{'$map': {'input': [-4, 2, -1, 0, 3], 'in': [{'$arrayElemAt': ['$l', '$$this']}, {'$size': '$os.a'}]}}",
-    "{'$map': {'input': [@A, @A], 'as': 'x', 'in': {'$map': {'input': [1, 0], 'in': {'$arrayElemAt': ['$$x', "
-    "'$$this']}}}}}",
+    ("{'$map': {'input': [@A, @A], 'as': 'x', 'in': {'$map': {'input': [1, 0], 'in': {'$arrayElemAt': "
+     "['$$x', "
+     "'$$this']}}}}}"),
     "{'$map': {'input': [@A, @A], 'in': {'$let': {'vars': {'x': '$$this'}, 'in': {'$last': '$$x'}}}}}",
     "{'$reduce': {'input': @A, 'initialValue': [], 'in': {'$concatArrays': ['$$value', [{'$size': "
     "'$$value'}]]}}}",
@@ -186,6 +188,7 @@ static const char *const VALUES[] = {
     "'$$x']}}",
     "{'$let': {'vars': {'CURRENT': @V}, 'in': ['$a', '$$CURRENT.b', '$$ROOT.a', {'$getField': 'a'}]}}",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static const struct {
     const char *const *forms;

@@ -166,7 +166,7 @@ static void an_item_that_fails_on_a_later_part_changes_no_group(void **) {
 }
 
 static void so_it_is_when_its_parts_are_too_large_to_keep(void **) {
-    g_autofree char *text = g_strnfill(9 * 1024 * 1024, 'x');
+    g_autofree char *text = g_strnfill((gsize)9 * 1024 * 1024, 'x');
     g_autofree char *argument = g_strdup_printf("{'text': '%s', 'size': {'$size': '$a.v'}}", text);
     assert_folds_whole_items("", argument);
 }

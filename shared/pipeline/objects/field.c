@@ -9,7 +9,7 @@ typedef struct {
     const Expression *field;
     const Expression *input;
     const Expression *value; // of `$setField`
-    const char *parts[2];    // the field that it or `$unsetField` changes
+    const char *changed;     // the field that it or `$unsetField` changes
 } Access;
 
 Value object_write_with(Buffer *output, Value document, const char *const *parts, Value value) {
@@ -85,7 +85,7 @@ static bool set(const Expression *self, const Scope *scope, Value *result, Error
         (access->value && !access->value->evaluate(access->value, scope, &value, error))) {
         return false;
     }
-    *result = object_write_with(output, input, access->parts, value);
+    *result = object_write_with(output, input, (const char *const[]){access->changed, nullptr}, value);
     scratch_rewind(scope->scratch, taken);
     return scratch_admits(result->size, error);
 }
@@ -103,8 +103,8 @@ const Expression *set_field_compile(Compiler *compiler, const Call *call, Error 
         return nullptr;
     }
     Value field;
-    access->parts[0] = expression_constant(access->field, &field) ? argument_word(field, error) : nullptr;
-    if (!access->parts[0]) {
+    access->changed = expression_constant(access->field, &field) ? argument_word(field, error) : nullptr;
+    if (!access->changed) {
         error_set(
             error, ERROR_USAGE, value_field(call->spec, "field").data,
             "%s: `field` must be a constant string with no NUL; put one that starts with `$` in `$literal`",
