@@ -8,12 +8,23 @@ constexpr int ITEMS = 40;
 constexpr int QUERIES_PER_SEED = 120;
 constexpr int CALLS_PER_SEED = 60;
 
+// The server spells a query out again to optimize it, and cannot read some nested `$elemMatch` back.
+static bool misreads_its_own_query(const char *stages, const char *, const char *server_message) {
+    return strstr(stages, "$elemMatch") && strstr(server_message, "Failed to optimize") &&
+           strstr(server_message, "unknown top level operator");
+}
+
+// The server notices a bad constant part only next to another constant, or when an item gets that far.
+static bool hides_bad_part(const char *, const char *our_message, const char *) {
+    return strstr(our_message, "`$concat` joins strings, not a constant") != nullptr;
+}
+
 static void random_queries_match_the_servers_items_or_are_refused(Fixture *fixture) {
     Seeds seeds = oracle_seeds();
     uint32_t accepted = 0;
     for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed};
+        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed, .excuse = misreads_its_own_query};
         g_autoptr(GString) text = g_string_new("");
         for (int item = 0; item < ITEMS; item++) {
             random_queried_item(random, g_string_append(text, item > 0 ? ", " : ""));
@@ -150,7 +161,7 @@ static void random_calls_give_the_servers_bytes_or_its_error(Fixture *fixture) {
     for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         Dice dice = {random, regexes};
-        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed};
+        g_auto(Oracle) oracle = {.db = fixture->db, .seed = seed, .excuse = hides_bad_part};
         g_autoptr(GString) text = g_string_new("");
         for (int item = 0; item < ITEMS; item++) {
             append_item(dice, g_string_append(text, item > 0 ? ", " : ""));

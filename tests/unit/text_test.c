@@ -75,6 +75,7 @@ static void bad_queries_and_patterns_are_refused_with_their_line(void **) {
     assert_refused("$match", "a: {$regex: \"a\\0\"}", "NUL");
     assert_refused("$set", "a: {$regexFind: {input: $a, regex: {$concat: ['(', a]}}}", "invalid at byte 2");
     assert_refused("$set", "a: {$regexFind: {input: $a, regex: '\\C'}}", "\\C");
+    assert_refused("$set", "a: {$concat: [$a, 5]}", "not a constant int");
     assert_refused("$set", "a: {$regexMatch: {input: $a, regex: a, options: g}}", "not `g`");
     assert_refused("$set", "a: {$split: [$a, {$regularExpression: {pattern: '(', options: ''}}]}", "invalid");
 }
