@@ -189,11 +189,22 @@ static void numbers_and_dates_are_spelt_as_on_the_server(Fixture *fixture) {
     assert_int_equal(oracle_check_expression(&oracle, "{'$substr': ['$v', 0, -1]}"), oracle.items->len - 1);
 }
 
+static void odd_numbers_are_positions_as_on_the_server(Fixture *fixture) {
+    g_auto(Oracle) oracle = {.db = fixture->db};
+    oracle_store(&oracle,
+                 "{'n': {'$numberDecimal': 'NaN'}}, {'n': {'$numberDouble': 'NaN'}}, {'n': 1.9},"
+                 "{'n': {'$numberDecimal': '1.5'}}, {'n': {'$numberDecimal': '-Infinity'}},"
+                 "{'n': {'$numberDecimal': 'Infinity'}}, {'n': {'$numberDecimal': '1E+30'}}, {'n': 1e30}");
+    assert_int_equal(oracle_check_expression(&oracle, "{'$substr': ['abcd', 1, '$n']}"), 6);
+    assert_int_equal(oracle_check_expression(&oracle, "{'$substr': ['abcd', '$n', 1]}"), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(random_queries_match_the_servers_items_or_are_refused),
         END_TO_END(random_calls_give_the_servers_bytes_or_its_error),
         END_TO_END(numbers_and_dates_are_spelt_as_on_the_server),
+        END_TO_END(odd_numbers_are_positions_as_on_the_server),
     };
     return RUN_END_TO_END(tests);
 }

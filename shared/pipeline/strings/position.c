@@ -8,7 +8,9 @@ static bool cut_bytes(const Operands *operands, Text *text, Error *error) {
     if (!number_to_long(operands->values[1], DECIMALS_ROUNDED, &start) || start < 0) {
         return FAIL(error, ERROR_ITEM, "the start must be a number that fits a long, and not negative");
     }
-    if (!number_to_long(operands->values[2], DECIMALS_ROUNDED, &length)) {
+    // A decimal that does not fit becomes the least long, as on the server, and so takes the rest.
+    if (!number_to_long(operands->values[2], DECIMALS_ROUNDED, &length) &&
+        operands->values[2].type != BSON_TYPE_DECIMAL128) {
         return FAIL(error, ERROR_ITEM, "the length must be a number that fits a long");
     }
     size_t first = MIN((size_t)start, text->length);

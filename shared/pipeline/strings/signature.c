@@ -35,7 +35,7 @@ static bool compile_arguments(Compiler *compiler, const Call *call, Application 
     }
     const Expression **items = COMPILER_NEW(compiler, const Expression *, signature->most);
     NamedArgument named[MAX_OPERANDS + 1] = {};
-    for (uint32_t index = 0; index < signature->most; index++) {
+    for (uint32_t index = 0; index < MAX_OPERANDS && signature->names[index]; index++) {
         named[index] =
             (NamedArgument){signature->names[index], index < signature->least, .expression = &items[index]};
     }
