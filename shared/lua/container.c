@@ -77,7 +77,7 @@ static void reserve(lua_State *lua, Container *container, uint32_t capacity) {
 }
 
 static Slot *add_slot(lua_State *lua, Container *container, Slot slot) {
-    if (container->count == container->capacity) {
+    if (!container->slots || container->count == container->capacity) {
         reserve(lua, container, container->capacity + (container->capacity / 2) + 4);
     }
     container->slots[container->count] = slot;

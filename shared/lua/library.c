@@ -117,7 +117,9 @@ static int format(lua_State *lua) {
     const char *text = luaL_checklstring(lua, 1, &length);
     int argument = 1;
     for (size_t at = 0; at < length; at++) {
-        if (text[at] != '%' || text[++at] == '%') {
+        bool escaped = text[at] == '%';
+        at += escaped;
+        if (!escaped || text[at] == '%') {
             continue;
         }
         at += strspn(text + at, "-+ #.0123456789");

@@ -146,7 +146,9 @@ static void add_template(lua_State *lua, const Search *search, luaL_Buffer *resu
     const char *text = lua_tolstring(lua, REPLACEMENT, &length);
     sandbox_spend(lua, length / 4);
     for (size_t at = 0; at < length; at++) {
-        if (text[at] != '%' || text[++at] == '%') {
+        bool escaped = text[at] == '%';
+        at += escaped;
+        if (!escaped || text[at] == '%') {
             luaL_addchar(result, text[at]);
         } else if (text[at] == '0') {
             luaL_addlstring(result, search->start, (size_t)(search->end - search->start));

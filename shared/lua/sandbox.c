@@ -39,9 +39,11 @@ static void declare_breach(Sandbox *sandbox, Breach breach) {
     lua_sethook(sandbox->lua, count_instructions, LUA_MASKCOUNT, 1);
 }
 
-// A refusal is final unless the next request is the same one, and fits.
-static bool admits(Sandbox *sandbox, size_t old_size, size_t size) {
-    bool fits = sandbox->bytes - old_size + size <= sandbox->byte_limit;
+// A refusal is final unless the next request is the same one, and fits. Lua collects and asks again for an
+// object, but not for a string's buffer; so that garbage cannot decide the outcome, other blocks get leeway.
+static bool admits(Sandbox *sandbox, size_t old_size, size_t size, bool is_object) {
+    bool fits =
+        sandbox->bytes - old_size + size <= sandbox->byte_limit + (is_object ? 0 : sandbox->byte_limit / 2);
     if (sandbox->refused_bytes && (!fits || size != sandbox->refused_bytes)) {
         declare_breach(sandbox, BREACH_MEMORY);
     }
@@ -51,8 +53,9 @@ static bool admits(Sandbox *sandbox, size_t old_size, size_t size) {
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
     Sandbox *sandbox = context;
+    bool is_object = !block && old_size != 0; // `old_size` is then its type
     old_size = block ? old_size : 0;
-    if (size > old_size && !admits(sandbox, old_size, size)) {
+    if (size > old_size && !admits(sandbox, old_size, size, is_object)) {
         // A block that moves may be the stack, which cannot be read meanwhile.
         if (!block) {
             note_line(sandbox);

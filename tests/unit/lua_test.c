@@ -238,6 +238,13 @@ static void limits_cannot_be_caught(void **) {
     assert_evaluates("(''):rep(1 << 62)", "''");
 }
 
+static void garbage_does_not_count_against_the_memory_limit(void **) {
+    assert_gives(
+        "local kept = {} for i = 1, 16 do kept[i] = ('x'):rep(1 << 10):rep(1 << 10) end\n"
+        "for i = 1, 20 do local _ = kept[1] .. i, kept[2] .. i; _ = #('y'):rep(3 << 10):rep(1 << 10) end",
+        "{}", "");
+}
+
 static void the_largest_document_passes(void **) {
     g_autofree char *text = g_strnfill(MAX_DOCUMENT_BYTES - 100, 'a');
     g_autoptr(bson_t) item = BCON_NEW("text", BCON_UTF8(text));
@@ -360,6 +367,7 @@ int main(void) {
         cmocka_unit_test(a_document_does_not_outlive_its_item),
         cmocka_unit_test(an_update_returns_its_own_document),
         cmocka_unit_test(limits_cannot_be_caught),
+        cmocka_unit_test(garbage_does_not_count_against_the_memory_limit),
         cmocka_unit_test(the_largest_document_passes),
         cmocka_unit_test(random_documents_come_back_with_their_bytes),
         cmocka_unit_test(patterns_match_as_in_the_standard_library),
