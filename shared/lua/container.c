@@ -10,8 +10,8 @@ enum {
     OWNER, // of its bytes
 };
 
-constexpr uint32_t FEW_SLOTS = 32;
-constexpr int FEW_HELD = 24;
+constexpr uint32_t FEW_SLOTS = 28;
+constexpr int FEW_HELD = 16;
 // A longer string is decoded only once.
 constexpr uint32_t SHORT_STRING_BYTES = 256;
 constexpr uint32_t NO_SLOT = UINT32_MAX;
@@ -154,6 +154,15 @@ static uint32_t find(lua_State *lua, Container *container) {
     return found;
 }
 
+static bool push_number(lua_State *lua, const Slot *slot) {
+    if (slot->state == SLOT_INTEGER) {
+        lua_pushinteger(lua, slot->integer);
+    } else if (slot->state == SLOT_FLOAT) {
+        lua_pushnumber(lua, slot->real);
+    }
+    return slot->state == SLOT_INTEGER || slot->state == SLOT_FLOAT;
+}
+
 // Stores the value at `index`, with the container's table on top of the stack.
 static void hold(lua_State *lua, Container *container, uint32_t *place, int index) {
     *place = *place ? *place : ++container->held;
@@ -162,6 +171,9 @@ static void hold(lua_State *lua, Container *container, uint32_t *place, int inde
 }
 
 static void push_slot(lua_State *lua, Container *container, Slot *slot) {
+    if (push_number(lua, slot)) {
+        return;
+    }
     if (slot->held) {
         push_held_values(lua, 1);
         lua_rawgeti(lua, -1, slot->held);
@@ -214,7 +226,8 @@ static int set(lua_State *lua) {
         script_fail(lua, "this table cannot be changed; change bson.copy() of it");
     }
     bool is_array = container->source.type == BSON_TYPE_ARRAY;
-    bool removes = lua_isnil(lua, 3);
+    int type = lua_type(lua, 3);
+    bool removes = type == LUA_TNIL;
     uint32_t index = find(lua, container);
     Slot *slot = index == NO_SLOT ? nullptr : &container->slots[index];
     bool is_new = !slot || (slot->state == SLOT_REMOVED && !is_array);
@@ -223,8 +236,17 @@ static int set(lua_State *lua) {
     }
     push_held_values(lua, 1);
     slot = is_new ? add_key(lua, container) : slot;
-    hold(lua, container, &slot->held, 3);
-    slot->state = removes ? SLOT_REMOVED : SLOT_ASSIGNED;
+    container->assigned = true;
+    if (type != LUA_TNUMBER) {
+        hold(lua, container, &slot->held, 3);
+        slot->state = removes ? SLOT_REMOVED : SLOT_ASSIGNED;
+    } else if (lua_isinteger(lua, 3)) {
+        slot->integer = lua_tointeger(lua, 3);
+        slot->state = SLOT_INTEGER;
+    } else {
+        slot->real = lua_tonumber(lua, 3);
+        slot->state = SLOT_FLOAT;
+    }
     while (is_array && container->count > 0 && container->slots[container->count - 1].state == SLOT_REMOVED) {
         container->count--;
     }

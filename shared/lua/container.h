@@ -7,6 +7,8 @@
 typedef enum : uint8_t {
     SLOT_ORIGINAL,
     SLOT_ASSIGNED, // or a container that was read, and so may have changed
+    SLOT_INTEGER,  // assigned, and kept in the slot
+    SLOT_FLOAT,
     SLOT_REMOVED,
 } SlotState;
 
@@ -17,12 +19,17 @@ typedef struct {
     uint32_t held; // where the container's table holds the value, or 0
     uint8_t type;  // the original's
     SlotState state;
+    union {
+        lua_Integer integer;
+        lua_Number real;
+    };
 } Slot;
 
 typedef struct {
     Value source;  // first, as in every userdata that a script can hold
     uint64_t call; // the only one during which `source` is valid, or 0 for all
     bool read_only;
+    bool assigned;
     bool has_ints; // among its original elements
     bool has_longs;
     Slot *slots; // nullptr until it is looked into

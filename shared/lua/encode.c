@@ -61,17 +61,27 @@ static bson_type_t append_string(const Encoder *encoder, int index) {
 
 static bson_type_t encode(Encoder *encoder, int index, bson_type_t former);
 
-// Takes the value off the top of the stack. `name` is nullptr for an array's element.
+static Number whole_number(lua_Integer integer, bson_type_t former) {
+    return former == BSON_TYPE_INT64 ? number_of_long(integer) : number_of_whole(integer);
+}
+
+// `name` is nullptr for an array's element.
+static void append_key(const Encoder *encoder, bson_type_t type, const char *name,
+                       uint32_t length_or_position) {
+    if (name) {
+        buffer_append_name(encoder->output, type, name, length_or_position);
+    } else {
+        buffer_append_index(encoder->output, type, length_or_position);
+    }
+}
+
+// Takes the value off the top of the stack.
 static void append_member(Encoder *encoder, const char *name, uint32_t length_or_position,
                           bson_type_t former) {
     size_t type_offset = encoder->output->size;
     const char *outer = encoder->field;
-    if (name) {
-        buffer_append_name(encoder->output, BSON_TYPE_EOD, name, length_or_position);
-        encoder->field = name;
-    } else {
-        buffer_append_index(encoder->output, BSON_TYPE_EOD, length_or_position);
-    }
+    encoder->field = name ? name : outer;
+    append_key(encoder, BSON_TYPE_EOD, name, length_or_position);
     bson_type_t type = encode(encoder, lua_gettop(encoder->lua), former);
     encoder->output->data[type_offset] = (uint8_t)type;
     encoder->field = outer;
@@ -94,7 +104,7 @@ static void ascend(Encoder *encoder, size_t start) {
 }
 
 static bson_type_t append_container(Encoder *encoder, int index, const Container *container) {
-    if (!container->held) {
+    if (!container->assigned && !container->held) {
         return append_value(encoder, container->source);
     }
     bool is_array = container->source.type == BSON_TYPE_ARRAY;
@@ -104,12 +114,19 @@ static bson_type_t append_container(Encoder *encoder, int index, const Container
     push_held_values(encoder->lua, index);
     for (uint32_t position = 0; position < container->count; position++) {
         const Slot *slot = &container->slots[position];
+        const char *name = is_array ? nullptr : slot->name;
+        uint32_t length_or_position = is_array ? position : slot->name_length;
+        bson_type_t former = all_longs ? BSON_TYPE_INT64 : slot->type;
         if (slot->state == SLOT_ORIGINAL) {
             append(encoder, slot->name - 1, (size_t)slot->name_length + 2 + slot->size);
         } else if (slot->state == SLOT_ASSIGNED) {
             lua_rawgeti(encoder->lua, -1, slot->held);
-            append_member(encoder, is_array ? nullptr : slot->name, is_array ? position : slot->name_length,
-                          all_longs ? BSON_TYPE_INT64 : slot->type);
+            append_member(encoder, name, length_or_position, former);
+        } else if (slot->state != SLOT_REMOVED) {
+            Number number = slot->state == SLOT_FLOAT ? number_of_double(slot->real)
+                                                      : whole_number(slot->integer, former);
+            append_key(encoder, number.type, name, length_or_position);
+            append_value(encoder, number_value(&number));
         } else if (is_array) {
             refuse(encoder, "an array with a gap; use table.remove, or bson.null");
         }
@@ -149,9 +166,8 @@ static bson_type_t encode(Encoder *encoder, int index, bson_type_t former) {
     case LUA_TBOOLEAN:
         return append_value(encoder, (Value){&(uint8_t){lua_toboolean(lua, index) != 0}, 1, BSON_TYPE_BOOL});
     case LUA_TNUMBER: {
-        Number number = !lua_isinteger(lua, index)  ? number_of_double(lua_tonumber(lua, index))
-                        : former == BSON_TYPE_INT64 ? number_of_long(lua_tointeger(lua, index))
-                                                    : number_of_whole(lua_tointeger(lua, index));
+        Number number = lua_isinteger(lua, index) ? whole_number(lua_tointeger(lua, index), former)
+                                                  : number_of_double(lua_tonumber(lua, index));
         return append_value(encoder, number_value(&number));
     }
     case LUA_TSTRING:
