@@ -107,9 +107,9 @@ static const char *const ARRAYS[] = {
     "{'$filter': {'input': @A, 'as': 'x', 'cond': {'$gt': ['$$x', @V]}, 'limit': @I}}",
     "{'$reduce': {'input': @A, 'initialValue': @A, 'in': {'$concatArrays': [['$$this'], '$$value']}}}",
     "{'$map': {'input': [-4, 2, -1, 0, 3], 'in': [{'$arrayElemAt': ['$l', '$$this']}, {'$size': '$os.a'}]}}",
-    ("{'$map': {'input': [@A, @A], 'as': 'x', 'in': {'$map': {'input': [1, 0], 'in': {'$arrayElemAt': "
-     "['$$x', "
-     "'$$this']}}}}}"),
+    "{'$map': {'input': [@A, @A], 'as': 'x', 'in': {'$map': {'input': [1, 0], 'in': {'$arrayElemAt': "
+    "['$$x', "
+    "'$$this']}}}}}",
     "{'$map': {'input': [@A, @A], 'in': {'$let': {'vars': {'x': '$$this'}, 'in': {'$last': '$$x'}}}}}",
     "{'$reduce': {'input': @A, 'initialValue': [], 'in': {'$concatArrays': ['$$value', [{'$size': "
     "'$$value'}]]}}}",

@@ -9,7 +9,7 @@ typedef struct {
     const Expression *field;
     const Expression *input;
     const Expression *value; // of `$setField`
-    const char *changed;     // the field that it or `$unsetField` changes
+    const char **path;       // to the field that it or `$unsetField` changes
 } Access;
 
 Value object_write_with(Buffer *output, Value document, const char *const *parts, Value value) {
@@ -85,7 +85,7 @@ static bool set(const Expression *self, const Scope *scope, Value *result, Error
         (access->value && !access->value->evaluate(access->value, scope, &value, error))) {
         return false;
     }
-    *result = object_write_with(output, input, (const char *const[]){access->changed, nullptr}, value);
+    *result = object_write_with(output, input, access->path, value);
     scratch_rewind(scope->scratch, taken);
     return scratch_admits(result->size, error);
 }
@@ -102,9 +102,10 @@ const Expression *set_field_compile(Compiler *compiler, const Call *call, Error 
     if (!arguments_named(compiler, call, arguments, error)) {
         return nullptr;
     }
+    access->path = COMPILER_NEW(compiler, const char *, 2);
     Value field;
-    access->changed = expression_constant(access->field, &field) ? argument_word(field, error) : nullptr;
-    if (!access->changed) {
+    access->path[0] = expression_constant(access->field, &field) ? argument_word(field, error) : nullptr;
+    if (!access->path[0]) {
         error_set(
             error, ERROR_USAGE, value_field(call->spec, "field").data,
             "%s: `field` must be a constant string with no NUL; put one that starts with `$` in `$literal`",
