@@ -121,7 +121,8 @@ Verdict double_from_text(Value text, double *real) {
         return VERDICT_REFUSED;
     }
     char *end = nullptr;
-    *real = g_ascii_strtod(start, &end);
+    // It also takes a plus before a minus.
+    *real = g_ascii_strtod(start + g_str_has_prefix(start, "+-"), &end);
     return taken_if(end == text_end(text) && (errno != ERANGE || (isfinite(*real) && *real != 0)));
 }
 

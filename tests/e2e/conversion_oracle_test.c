@@ -50,7 +50,7 @@ static guint check_target(Oracle *oracle, const char *target) {
 static guint check_targets(Oracle *oracle) {
     guint compared = 0;
     for (size_t index = 0; index < G_N_ELEMENTS(TARGETS); index++) {
-        // A dated server refuses the text of a subnormal double.
+        // A dated server refuses `+-1` and the text of a subnormal double.
         if (!g_str_equal(TARGETS[index], "double") || !oracle_is_dated(oracle)) {
             compared += check_target(oracle, TARGETS[index]);
         }
@@ -161,6 +161,7 @@ static void append_number(GRand *random, GString *text) {
                                            "0x1F",
                                            "-0x1p3",
                                            "1.",
+                                           "+-1",
                                            "9223372036854775807",
                                            "-9223372036854775809",
                                            "2147483648"};
