@@ -41,3 +41,8 @@ bson_t *reject_parts(Value id) {
     bson_copy_to_excluding_noinit(whole, prefix, "part", nullptr);
     return filter_ids_starting(prefix);
 }
+
+bson_t *rejects_in_one_part(const bson_t *ids) {
+    return BCON_NEW("_id", "{", "$in", BCON_ARRAY(ids), "}", "size", "{", "$lte", BCON_INT64(PART_BYTES),
+                    "}");
+}

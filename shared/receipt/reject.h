@@ -29,3 +29,6 @@ bson_t *rejects_of_step(const char *instance, const char *step);
 
 // Matches the parts of the reject whose first part has this `_id`.
 bson_t *reject_parts(Value id);
+
+// Matches the rejects that have one part only, among those whose `_id`s the array lists.
+bson_t *rejects_in_one_part(const bson_t *ids);

@@ -91,16 +91,21 @@ static bool insert_rejects(const Skips *skips, const Sink *sink, const Destinati
 // A reject that is gone has been replayed by someone else.
 static bool delete_replayed(const Sink *sink, const Destination *store, int64_t first, int64_t end,
                             Error *error) {
+    g_autoptr(bson_t) ids = bson_new();
     int64_t number = 0;
     FOR_EACH_FIELD (id, sink->assignment->replayed) {
-        int64_t deleted =
-            number >= first && number < end ? bulk_delete(store, reject_parts(id.value), error) : 1;
-        if (deleted <= 0) {
-            return deleted == 0 && FAIL(error, ERROR_SUPERSEDED, "another replay has taken these items");
+        if (number >= first && number < end) {
+            array_push(ids, (uint32_t)(number - first), value_to_bson(id.value));
         }
         number++;
     }
-    return true;
+    int64_t deleted = bulk_delete(store, rejects_in_one_part(ids), error);
+    for (Field id = {}; deleted >= 0 && deleted < end - first && value_next_field(value_of_bson(ids), &id);) {
+        int64_t parts = bulk_delete(store, reject_parts(id.value), error);
+        deleted = parts < 0 ? parts : deleted + (parts > 0);
+    }
+    return deleted >= 0 &&
+           (deleted == end - first || FAIL(error, ERROR_SUPERSEDED, "another replay has taken these items"));
 }
 
 bool skips_store(Skips *skips, const Sink *sink, const Counts *committed, const Counts *counts,
@@ -111,7 +116,7 @@ bool skips_store(Skips *skips, const Sink *sink, const Counts *committed, const 
     if (skips->rejects->len > 0 && !is_replay(sink) && !reserve(skips, sink, counts, error)) {
         return false;
     }
-    if (!delete_replayed(sink, &store, committed->read, counts->read, error) ||
+    if ((is_replay(sink) && !delete_replayed(sink, &store, committed->read, counts->read, error)) ||
         (skips->rejects->len > 0 && !insert_rejects(skips, sink, &store, error))) {
         error->server_code = 0; // it is no fault of a result
         return FAIL_WITHIN(error, "cannot store the skipped items");
