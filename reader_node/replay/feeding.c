@@ -6,7 +6,7 @@
 #include "shared/node/stop.h"
 #include "shared/work/unit.h"
 
-// Each reject is deleted by a command of its own, within the transaction.
+// Few, so that a stop or a bad item costs little.
 constexpr int64_t MOST_ITEMS = 500;
 
 // Rejects of one partition.

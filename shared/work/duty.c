@@ -5,6 +5,8 @@
 
 // More than any tray of several items holds, so only results that outgrow their items commit in parts.
 constexpr size_t RESULT_BYTES = 5 << 20;
+// They commit together, so they are all held at once.
+constexpr size_t ONE_ITEMS_RESULT_BYTES = 32 << 20;
 // About a second's work, for items that leave little behind.
 constexpr int64_t FOLDED_ITEMS = 500'000;
 // The same on every worker, so that where runs begin does not depend on who folds them.
@@ -40,9 +42,21 @@ static Source *open_staging(const Workbench *bench, Range range, [[maybe_unused]
                      range);
 }
 
+static bool has_room_for(const Workbench *bench, Value result, Error *error) {
+    const Batch *batch = &bench->batch;
+    size_t start = bench->results
+                       ? g_array_index(batch->entries, BatchEntry, batch_count(batch) - bench->results).offset
+                       : batch->results.size;
+    return bench->results == 0 || batch->results.size - start + result.size <= ONE_ITEMS_RESULT_BYTES ||
+           FAIL(error, ERROR_ITEM,
+                "its results take more than %zu MiB together; drop large fields before multiplying it",
+                ONE_ITEMS_RESULT_BYTES >> 20);
+}
+
 static bool add_result(void *context, Value result, Error *error) {
     Workbench *bench = context;
-    bool added = sink_admits(bench->sink.step, bench->item, result, bench->results, error) &&
+    bool added = has_room_for(bench, result, error) &&
+                 sink_admits(bench->sink.step, bench->item, result, bench->results, error) &&
                  batch_add(&bench->batch, result, bench->index, value_field(bench->item, "_id"),
                            bench->results, error);
     bench->phase = added ? bench->phase : SKIP_IN_WRITE;

@@ -134,6 +134,15 @@ static void an_item_with_several_results_is_skipped_whole(Fixture *fixture) {
     assert_int_equal(db_count(fixture->db, "target", "{}"), 3);
 }
 
+static void an_item_that_multiplies_past_the_limit_is_skipped(Fixture *fixture) {
+    g_autofree char *text = g_strnfill(1 << 20, 'x');
+    db_insert(fixture->db, "source", "{'_id': 1, 'n': 100000, 'text': '%s'}, {'_id': 2, 'n': 1}", text);
+    const char *job = COPY_JOB(
+        fixture, .process = "{$set: {n: {$range: [0, $n]}}}, {$unwind: $n}, {$unset: _id}", .skip_limit = 1);
+    assert_counts(start_chunkline(fixture, "run", job), 0, 1, 0, 1);
+    assert_int_equal(rejects(fixture, "'error': {'$regex': '32 MiB together', '$options': ''}"), 1);
+}
+
 static void a_result_that_fails_a_whole_command_is_found(Fixture *fixture) {
     db_insert(fixture->db, "source", "{'_id': 1}, {'_id': 2}, {'_id': 4, 'key': [1]}, {'_id': 5}");
     g_autoptr(bson_t) deep = BCON_NEW("leaf", BCON_INT32(1));
@@ -222,6 +231,7 @@ int main(void) {
         END_TO_END(the_first_item_of_a_unique_key_wins_unless_it_is_bad),
         END_TO_END(many_duplicates_cost_one_rollback_a_chunk),
         END_TO_END(an_item_with_several_results_is_skipped_whole),
+        END_TO_END(an_item_that_multiplies_past_the_limit_is_skipped),
         END_TO_END(a_result_that_fails_a_whole_command_is_found),
         END_TO_END(an_item_of_16_mib_is_stored_whole),
         END_TO_END(a_fault_of_the_server_is_never_a_skip),
