@@ -77,8 +77,7 @@ static bool server_can_judge(const Oracle *oracle, const char *call) {
     if (!strstr(call, "'$log'")) {
         return true;
     }
-    g_autoptr(bson_t) build = db_ask(oracle->db, "{'buildInfo': 1}");
-    return strverscmp(value_text(value_field(value_of_bson(build), "version")), "8.3") >= 0;
+    return !oracle_is_dated(oracle);
 }
 
 static void append_field(GString *items, const char *name, size_t edge) {

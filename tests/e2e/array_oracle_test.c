@@ -190,30 +190,10 @@ static const char *const VALUES[] = {
 };
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
-static const struct {
-    const char *const *forms;
-    int count;
-    int leaves;
-    char letter;
-} KINDS[] = {{ARRAYS, G_N_ELEMENTS(ARRAYS), 5, 'A'},
-             {OBJECTS, G_N_ELEMENTS(OBJECTS), 3, 'O'},
-             {POSITIONS, G_N_ELEMENTS(POSITIONS), 3, 'I'},
-             {VALUES, G_N_ELEMENTS(VALUES), 5, 'V'}};
-
-static void expand(GRand *random, GString *text, const char *form, int levels) {
-    for (; *form; form++) {
-        if (*form != '@') {
-            g_string_append_c(text, *form);
-            continue;
-        }
-        size_t kind = 0;
-        for (form++; KINDS[kind].letter != *form;) {
-            kind++;
-        }
-        int choices = levels > 0 ? KINDS[kind].count : KINDS[kind].leaves;
-        expand(random, text, KINDS[kind].forms[g_rand_int_range(random, 0, choices)], levels - 1);
-    }
-}
+static const Kind KINDS[] = {{ARRAYS, G_N_ELEMENTS(ARRAYS), 5, 'A'},
+                             {OBJECTS, G_N_ELEMENTS(OBJECTS), 3, 'O'},
+                             {POSITIONS, G_N_ELEMENTS(POSITIONS), 3, 'I'},
+                             {VALUES, G_N_ELEMENTS(VALUES), 5, 'V'}};
 
 // Each form is the outermost in turn.
 static void expressions_give_the_servers_bytes_or_its_error(Fixture *fixture) {
@@ -227,7 +207,7 @@ static void expressions_give_the_servers_bytes_or_its_error(Fixture *fixture) {
         for (size_t kind = 0; kind < G_N_ELEMENTS(KINDS); kind++) {
             for (int form = KINDS[kind].leaves; form < KINDS[kind].count; form++, checks++) {
                 g_autoptr(GString) text = g_string_new("");
-                expand(random, text, KINDS[kind].forms[form], (int)(seed % 2));
+                random_expand(random, text, KINDS, KINDS[kind].forms[form], (int)(seed % 2));
                 compared += oracle_check_expression(&oracle, text->str);
             }
         }
@@ -280,7 +260,7 @@ static void stages_give_the_servers_results(Fixture *fixture) {
         for (guint round = 0; round < PIPELINES; round++) {
             g_autoptr(GString) text = g_string_new("");
             append_unwind(random, text);
-            expand(random, text, AFTER[round % G_N_ELEMENTS(AFTER)], 0);
+            random_expand(random, text, KINDS, AFTER[round % G_N_ELEMENTS(AFTER)], 0);
             compared += oracle_check_pipeline(&oracle, text->str);
         }
     }

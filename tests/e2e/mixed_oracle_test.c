@@ -8,39 +8,35 @@ constexpr int ITEMS = 24;
 constexpr int PIPELINES = 25;
 
 // `@N` stands for a number, `@S` text, `@B` a bool, `@D` a date, `@A` an array of numbers, `@O` an object and
-// `@V` any of them. Forms without such a gap come first.
-static const struct {
-    char letter;
-    const char *const *forms;
-} KINDS[] = {
-    {'N',
-     WORDS("'$n'", "'$in.n'", "{'$multiply': [@N, @N]}", "{'$subtract': [@N, @N]}", "{'$abs': @N}",
-           "{'$round': [@N, 1]}", "{'$sum': @A}", "{'$max': [@N, @N]}", "{'$size': {'$ifNull': [@A, []]}}",
-           "{'$arrayElemAt': [@A, -1]}", "{'$year': @D}", "{'$cond': [@B, @N, @N]}",
-           "{'$strLenCP': {'$ifNull': [@S, '']}}", "{'$convert': {'input': @N, 'to': 'long', 'onError': -1}}",
-           "{'$reduce': {'input': @A, 'initialValue': @N, 'in': {'$subtract': ['$$this', '$$value']}}}",
-           "{'$let': {'vars': {'x': @N, 'y': @N}, 'in': {'$min': ['$$x', @N, '$$y']}}}",
-           "{'$dateDiff': {'startDate': @D, 'endDate': @D, 'unit': 'day'}}")},
-    {'S', WORDS("'$s'", "'$in.s'", "{'$concat': [@S, '-', @S]}", "{'$toUpper': @S}", "{'$toString': @N}",
-                "{'$type': @V}", "{'$substrCP': [@S, 1, 3]}", "{'$trim': {'input': @S}}",
-                "{'$dateToString': {'date': @D}}", "{'$first': {'$split': [@S, 'a']}}",
-                "{'$switch': {'branches': [{'case': @B, 'then': @S}], 'default': @S}}",
-                "{'$reduce': {'input': @A, 'initialValue': @S, 'in': {'$concat': ['$$value', {'$toString': "
-                "'$$this'}]}}}")},
-    {'B', WORDS("'$b'", "'$in.b'", "{'$lt': [@V, @V]}", "{'$eq': [@N, @N]}", "{'$and': [@B, @B]}",
-                "{'$not': [@B]}", "{'$in': [@N, {'$ifNull': [@A, []]}]}",
-                "{'$regexMatch': {'input': @S, 'regex': 'a.'}}")},
-    {'D', WORDS("'$d'", "'$in.d'", "{'$dateTrunc': {'date': @D, 'unit': 'week'}}", "{'$cond': [@B, @D, @D]}",
-                "{'$dateAdd': {'startDate': @D, 'unit': 'month', 'amount': 1, 'timezone': 'Europe/London'}}",
-                "{'$toDate': {'$toString': @D}}")},
-    {'A', WORDS("'$a'", "'$in.a'", "[@N, @N]", "{'$concatArrays': [@A, @A]}", "{'$slice': [@A, 2]}",
-                "{'$reverseArray': @A}", "{'$map': {'input': @A, 'in': {'$multiply': ['$$this', @N]}}}",
-                "{'$filter': {'input': @A, 'as': 'e', 'cond': {'$gt': ['$$e', @N]}}}")},
-    {'O', WORDS("{'s': '$in.s'}", "{'n': '$n', 'b': '$b'}", "{'n': @N, 'v': @V}",
-                "{'$mergeObjects': [@O, @O]}", "{'$arrayToObject': {'$objectToArray': @O}}")},
-    {'V', WORDS("'$s'", "'$a'", "@N", "@S", "@B", "@D", "@A", "@O")},
+// `@V` any of them. The first two forms have no gaps.
+#define KIND(letter, ...) {WORDS(__VA_ARGS__), G_N_ELEMENTS(WORDS(__VA_ARGS__)) - 1, 2, letter}
+static const Kind KINDS[] = {
+    KIND('N', "'$n'", "'$in.n'", "{'$multiply': [@N, @N]}", "{'$subtract': [@N, @N]}", "{'$abs': @N}",
+         "{'$round': [@N, 1]}", "{'$sum': @A}", "{'$max': [@N, @N]}", "{'$size': {'$ifNull': [@A, []]}}",
+         "{'$arrayElemAt': [@A, -1]}", "{'$year': @D}", "{'$cond': [@B, @N, @N]}",
+         "{'$strLenCP': {'$ifNull': [@S, '']}}", "{'$convert': {'input': @N, 'to': 'long', 'onError': -1}}",
+         "{'$reduce': {'input': @A, 'initialValue': @N, 'in': {'$subtract': ['$$this', '$$value']}}}",
+         "{'$let': {'vars': {'x': @N, 'y': @N}, 'in': {'$min': ['$$x', @N, '$$y']}}}",
+         "{'$dateDiff': {'startDate': @D, 'endDate': @D, 'unit': 'day'}}"),
+    KIND('S', "'$s'", "'$in.s'", "{'$concat': [@S, '-', @S]}", "{'$toUpper': @S}", "{'$toString': @N}",
+         "{'$type': @V}", "{'$substrCP': [@S, 1, 3]}", "{'$trim': {'input': @S}}",
+         "{'$dateToString': {'date': @D}}", "{'$first': {'$split': [@S, 'a']}}",
+         "{'$switch': {'branches': [{'case': @B, 'then': @S}], 'default': @S}}",
+         "{'$reduce': {'input': @A, 'initialValue': @S, 'in': {'$concat': ['$$value', {'$toString': "
+         "'$$this'}]}}}"),
+    KIND('B', "'$b'", "'$in.b'", "{'$lt': [@V, @V]}", "{'$eq': [@N, @N]}", "{'$and': [@B, @B]}",
+         "{'$not': [@B]}", "{'$in': [@N, {'$ifNull': [@A, []]}]}",
+         "{'$regexMatch': {'input': @S, 'regex': 'a.'}}"),
+    KIND('D', "'$d'", "'$in.d'", "{'$dateTrunc': {'date': @D, 'unit': 'week'}}", "{'$cond': [@B, @D, @D]}",
+         "{'$dateAdd': {'startDate': @D, 'unit': 'month', 'amount': 1, 'timezone': 'Europe/London'}}",
+         "{'$toDate': {'$toString': @D}}"),
+    KIND('A', "'$a'", "'$in.a'", "[@N, @N]", "{'$concatArrays': [@A, @A]}", "{'$slice': [@A, 2]}",
+         "{'$reverseArray': @A}", "{'$map': {'input': @A, 'in': {'$multiply': ['$$this', @N]}}}",
+         "{'$filter': {'input': @A, 'as': 'e', 'cond': {'$gt': ['$$e', @N]}}}"),
+    KIND('O', "{'s': '$in.s'}", "{'n': '$n', 'b': '$b'}", "{'n': @N, 'v': @V}", "{'$mergeObjects': [@O, @O]}",
+         "{'$arrayToObject': {'$objectToArray': @O}}"),
+    KIND('V', "'$s'", "'$a'", "@N", "@S", "@B", "@D", "@A", "@O"),
 };
-constexpr int LEAVES = 2;
 
 static const char *const STAGES[] = {
     "{'$set': {'n': @N, 'a': @A}}",
@@ -56,21 +52,6 @@ static const char *const STAGES[] = {
 // The server puts a field that was removed and is set again back in its old place.
 static const char IN_FIXED_ORDER[] = "{'$replaceWith': {'_id': '$_id', 'n': '$n', 's': '$s', 'b': '$b', 'd': "
                                      "'$d', 'a': '$a', 'v': '$v', 'in': ['$in.n', '$in.s', '$in.d']}}";
-
-static void expand(GRand *random, GString *text, const char *form, int levels) {
-    for (; *form; form++) {
-        if (*form != '@') {
-            g_string_append_c(text, *form);
-            continue;
-        }
-        size_t kind = 0;
-        for (form++; KINDS[kind].letter != *form;) {
-            kind++;
-        }
-        int count = levels > 0 ? (int)g_strv_length((char **)KINDS[kind].forms) : LEAVES;
-        expand(random, text, KINDS[kind].forms[g_rand_int_range(random, 0, count)], levels - 1);
-    }
-}
 
 static void append_fields(GRand *random, GString *text) {
     static const char *const TEXTS[] = {"''", "' banana '", "'Straße'", "'a'", "null"};
@@ -113,7 +94,7 @@ static void mixed_pipelines_give_the_servers_bytes(Fixture *fixture) {
         for (int pipeline = 0; pipeline < PIPELINES; pipeline++) {
             g_string_truncate(text, 0);
             for (int count = g_rand_int_range(random, 1, 6); count > 0; count--) {
-                expand(random, text, RANDOM_PICK(random, STAGES), 3);
+                random_expand(random, text, KINDS, RANDOM_PICK(random, STAGES), 3);
                 g_string_append(text, ", ");
             }
             g_string_append(text, IN_FIXED_ORDER);

@@ -148,15 +148,9 @@ static void append_call(Dice dice, GString *text, const char *call) {
     }
 }
 
-static bool server_splits_at_regexes(mongoc_database_t *db) {
-    g_autoptr(bson_t) build = db_ask(db, "{'buildInfo': 1}");
-    Value reply = value_field(value_of_bson(build), "versionArray");
-    return (value_integer(value_field(reply, "0")) * 100) + value_integer(value_field(reply, "1")) >= 803;
-}
-
 static void random_calls_give_the_servers_bytes_or_its_error(Fixture *fixture) {
     Seeds seeds = oracle_seeds();
-    bool regexes = server_splits_at_regexes(fixture->db);
+    bool regexes = !oracle_is_dated(&(Oracle){.db = fixture->db});
     uint32_t succeeded = 0;
     for (uint32_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);

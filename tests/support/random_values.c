@@ -148,3 +148,18 @@ void random_item(GRand *random, GString *text, int serial) {
     append_fields(random, text, 4, random_value, true);
     g_string_append_c(text, '}');
 }
+
+void random_expand(GRand *random, GString *text, const Kind *kinds, const char *form, int levels) {
+    for (; *form; form++) {
+        if (*form != '@') {
+            g_string_append_c(text, *form);
+            continue;
+        }
+        const Kind *kind = kinds;
+        for (form++; kind->letter != *form;) {
+            kind++;
+        }
+        int choices = levels > 0 ? kind->count : kind->leaves;
+        random_expand(random, text, kinds, kind->forms[g_rand_int_range(random, 0, choices)], levels - 1);
+    }
+}

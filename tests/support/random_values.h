@@ -25,3 +25,14 @@ void random_document(GRand *random, GString *text, int levels, Generate *member)
 
 // A document that the server can store, with `serial` in its `_id`.
 void random_item(GRand *random, GString *text, int serial);
+
+// Texts in which `@` and a letter is a gap for that letter's forms.
+typedef struct {
+    const char *const *forms;
+    int count;
+    int leaves; // the first forms, which have no gaps
+    char letter;
+} Kind;
+
+// Appends `form` with its gaps filled, at most `levels` deep.
+void random_expand(GRand *random, GString *text, const Kind *kinds, const char *form, int levels);
