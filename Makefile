@@ -3,7 +3,7 @@
 CC := gcc
 AR := gcc-ar
 BUILD ?= build
-OPTIMIZE ?= -O2 -g -flto=auto
+OPTIMIZE ?= -O2 -g -flto=auto -ffat-lto-objects
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 JOBS := -j$(shell nproc)
 
@@ -79,13 +79,14 @@ $(PLUGINS) $(TEST_PLUGINS):
 	$(CC) $(LANGUAGE) $(WARNINGS) $(OPTIMIZE) $(CFLAGS) -shared -fPIC -Wl,--as-needed $(LDFLAGS) -o $@ $(filter %.c,$^) \
 		$(shell pkg-config --libs libbson-1.0)
 
+# Optimizing each of the many test programs as a whole would take minutes.
 $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) -lcmocka
+	$(LINK) -fno-lto -lcmocka
 
 $(BUILD)/tests/bench/bench: $(call objects_of,$(call sources_in,tests/bench)) $(SUPPORT) $(ARCHIVE)
 	@mkdir -p $(@D)
-	$(LINK) -lcmocka
+	$(LINK) -fno-lto -lcmocka
 
 tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
 test-programs: tools $(TEST_PLUGINS) $(call programs_in,tests/unit tests/e2e)

@@ -10,6 +10,7 @@ constexpr int PIPELINES = 25;
 // `@N` stands for a number, `@S` text, `@B` a bool, `@D` a date, `@A` an array of numbers, `@O` an object and
 // `@V` any of them. The first two forms have no gaps.
 #define KIND(letter, ...) {WORDS(__VA_ARGS__), G_N_ELEMENTS(WORDS(__VA_ARGS__)) - 1, 2, letter}
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long forms take two lines.
 static const Kind KINDS[] = {
     KIND('N', "'$n'", "'$in.n'", "{'$multiply': [@N, @N]}", "{'$subtract': [@N, @N]}", "{'$abs': @N}",
          "{'$round': [@N, 1]}", "{'$sum': @A}", "{'$max': [@N, @N]}", "{'$size': {'$ifNull': [@A, []]}}",
@@ -37,6 +38,7 @@ static const Kind KINDS[] = {
          "{'$arrayToObject': {'$objectToArray': @O}}"),
     KIND('V', "'$s'", "'$a'", "@N", "@S", "@B", "@D", "@A", "@O"),
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 static const char *const STAGES[] = {
     "{'$set': {'n': @N, 'a': @A}}",
