@@ -1,5 +1,7 @@
 #include "tests/bench/memory.h"
 
+#include "tests/support/comparison.h"
+
 #include <malloc.h>
 
 constexpr double LIMIT_MIB = 128;
@@ -31,7 +33,15 @@ static void take_peaks(Track *track, const Race *race, LedgerShape shape, double
         mebibytes[node] = (double)process_peak_bytes(nodes[node]) / (1024 * 1024);
         process_free(nodes[node]);
     }
-    track_check(track, race, &CHUNKLINE);
+}
+
+static void check_slice(const Track *track, const Race *race, const char *account) {
+    db_do(track->db,
+          "{'aggregate': 'target', 'pipeline': [{'$match': {'_id.account': '%s'}}, {'$out': 'slice'}], "
+          "'cursor': {}}",
+          account);
+    g_autofree char *stages = g_strdup_printf("{'$match': {'account': '%s'}}, %s", account, race->stages);
+    assert_equals_pipeline(track->db, "slice", "source", stages);
 }
 
 static const Race *race_named(const char *name) {
@@ -52,7 +62,15 @@ void measure_memory(Track *track, const Choices *choices, GString *report) {
     for (const Weighing *weighing = WEIGHINGS; weighing->race; weighing++) {
         LedgerShape shape = {.entries = choices->entries * weighing->scale, .days = weighing->days};
         double peaks[NODES];
-        take_peaks(track, race_named(weighing->race), shape, peaks);
+        const Race *race = race_named(weighing->race);
+        take_peaks(track, race, shape, peaks);
+        g_printerr("%s, %" PRId64 " entries: %.0f, %.0f and %.0f MiB\n", race->name, shape.entries,
+                   peaks[READER], peaks[BROKER], peaks[WORKER]);
+        if (weighing->slice) {
+            check_slice(track, race, weighing->slice);
+        } else {
+            track_check(track, race, &CHUNKLINE);
+        }
         g_string_append_printf(
             report, "| %s | %" PRId64 " | %d | %.0f | %.0f | %.0f | under %.0f | %s |\n", weighing->race,
             shape.entries, shape.days ? shape.days : LEDGER_DAYS, peaks[READER], peaks[BROKER], peaks[WORKER],

@@ -179,11 +179,11 @@ const Race RACES[] = {
 };
 
 const Weighing WEIGHINGS[] = {
-    {"rebuild", 1, 0},
-    {"rebuild", 10, 0},
-    {"statistics", 1, 0},
-    {"statistics", 10, 0},
-    {"statistics", 5, 1},
-    {"many-groups", 10, 0},
+    {.race = "rebuild", .scale = 1},
+    {.race = "statistics", .scale = 1},
+    {.race = "statistics", .scale = 5, .days = 1},
+    {.race = "many-groups", .scale = 10, .slice = "ACC-000007"},
+    {.race = "statistics", .scale = 10},
+    {.race = "rebuild", .scale = 10},
     {},
 };

@@ -41,7 +41,9 @@ extern const Race RACES[];
 typedef struct {
     const char *race;
     int64_t scale; // times the size that the user chose
-    int32_t days;  // 0 for a year
+    const char
+        *slice;   // if the server would take too long for all: an account, whose results alone are compared
+    int32_t days; // 0 for a year
 } Weighing;
 
 // Ends with one that has no race.
