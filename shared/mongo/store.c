@@ -1,5 +1,6 @@
 #include "shared/mongo/store.h"
 
+#include "shared/base/clock.h"
 #include "shared/mongo/retry.h"
 
 // Fails with the first write error that is not a duplicate key.
@@ -20,9 +21,16 @@ static bson_t *run_patiently(Run *run, Collection collection, bson_t *command, E
     Retry retry = {};
     do {
         g_auto(Client) client = client_open(collection.connection);
+        int64_t started_at = clock_ms();
         g_autoptr(bson_t) reply = run(&client, collection.database, owned, error);
         if (reply && check_writes(reply, error)) {
             return g_steal_pointer(&reply);
+        }
+        // An index build outlasts the socket's time limit and goes on, and the next try waits for it.
+        int64_t limit = mongoc_uri_get_option_as_int32(collection.connection->uri, MONGOC_URI_SOCKETTIMEOUTMS,
+                                                       MONGOC_DEFAULT_SOCKETTIMEOUTMS);
+        if (bson_has_field(owned, "createIndexes") && clock_ms() - started_at > limit / 2) {
+            retry = (Retry){};
         }
     } while (retry_after(&retry, collection.connection, error));
     return nullptr;

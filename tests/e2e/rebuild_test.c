@@ -127,6 +127,18 @@ static void ids_that_clash_only_under_the_collation_of_the_target_fail(Fixture *
     assert_fails(start_chunkline(fixture, "run", COPY_JOB(fixture, .write = "mode: rebuild")), "E11000");
 }
 
+static void an_index_build_may_outlast_the_sockets_time_limit(Fixture *fixture) {
+    db_insert(fixture->db, "source", "{'_id': 1}");
+    db_do(fixture->db, "{'createIndexes': 'target', 'indexes': [{'key': {'a': 1}, 'name': 'slow'}]}");
+    fixture_set(fixture, "CHUNKLINE_MONGO_URI=%s&socketTimeoutMS=1500&serverSelectionTimeoutMS=2000",
+                db_test_uri());
+    fail_point_set(fixture, "{'times': 3}",
+                   "'failCommands': ['createIndexes'], 'blockConnection': true, 'blockTimeMS': 1700");
+    Process *run = run_job(fixture, COPY_JOB(fixture, .write = "mode: rebuild"), 0);
+    assert_completed(run, 1, 0);
+    assert_true(event_count(run, "database.waiting") > 0);
+}
+
 static void an_index_that_cannot_be_built_fails_with_the_remedy(Fixture *fixture) {
     db_insert(fixture->db, "source", "{'_id': 1, 'a': [1], 'b': [2]}");
     db_insert(fixture->db, "target", "%s", OLD);
@@ -171,6 +183,7 @@ int main(void) {
         END_TO_END(again_clears_the_staging_of_an_unfinished_instance),
         END_TO_END(results_that_clash_fail_naming_the_later_item),
         END_TO_END(ids_that_clash_only_under_the_collation_of_the_target_fail),
+        END_TO_END(an_index_build_may_outlast_the_sockets_time_limit),
         END_TO_END(an_index_that_cannot_be_built_fails_with_the_remedy),
         END_TO_END(no_results_empty_the_target_only_if_that_is_allowed),
         END_TO_END(a_rebuild_with_no_results_completes_once_the_source_is_filled),
