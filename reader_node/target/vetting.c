@@ -78,6 +78,7 @@ static bool rehearse(const StepRun *run, const Catalog *staging, Range range, Er
     }
     Retry retry = retry_with_limit(run->step->retry_limit);
     while (batch_count(&batch) > 0 && !try_batch(run, range, &batch, error)) {
+        batch_name_culprit(&batch, error);
         // Even an old row within the scope is in the way, if it belongs to another batch.
         if (error->server_code == SERVER_DUPLICATE_KEY) {
             return FAIL_WITHIN(error,

@@ -71,3 +71,10 @@ bool batch_add(Batch *batch, Value result, guint item, Value item_id, uint32_t o
     g_array_append_val(batch->entries, entry);
     return true;
 }
+
+void batch_name_culprit(const Batch *batch, Error *error) {
+    if (error->kind == ERROR_PERMANENT && batch->culprit != NO_CULPRIT) {
+        g_autofree char *id = value_excerpt(value_field(batch_result(batch, batch->culprit), "_id"));
+        error_prefix(error, "the result with _id %s", id);
+    }
+}

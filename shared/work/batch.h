@@ -42,5 +42,8 @@ static inline guint batch_item(const Batch *batch, size_t index) {
     return g_array_index(batch->entries, BatchEntry, index).item;
 }
 
+// Puts "the result with _id X" in front of a permanent error, if the batch has a culprit.
+void batch_name_culprit(const Batch *batch, Error *error);
+
 // Appends `document` with `id` as its first field, in place of the `_id` that it may have.
 void buffer_append_with_id(Buffer *buffer, Value document, Value id);

@@ -140,13 +140,9 @@ static bool roll_back(Pass *pass, Error *error) {
 }
 
 static CommitOutcome answer_refusal(Pass *pass, Error *error) {
-    const Batch *batch = &pass->bench.batch;
     Error undoing = {};
     if (!duty_gives_results(pass->unit->assignment.duty) || !failure_is_of_document(error)) {
-        if (error->kind == ERROR_PERMANENT && batch->culprit != NO_CULPRIT) {
-            g_autofree char *id = value_excerpt(value_field(batch_result(batch, batch->culprit), "_id"));
-            error_prefix(error, "the result with _id %s", id);
-        }
+        batch_name_culprit(&pass->bench.batch, error);
     } else if (!roll_back(pass, &undoing)) {
         *error = undoing;
     } else if (leave_out_fault(pass, error)) {

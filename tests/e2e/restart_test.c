@@ -1,4 +1,5 @@
 // Readers are stopped, killed and frozen, and the same command takes up their work.
+#include "tests/support/copying.h"
 #include "tests/support/trial.h"
 
 static void assert_resumes(const Trial *trial) {
@@ -153,7 +154,7 @@ static void a_reader_is_killed_just_before_publishing(const Trial *trial) {
 static void a_reader_is_killed_between_publishing_and_recording_it(const Trial *trial) {
     Process *reader = start_and_hold_publishing(trial, SHORT_LEASE);
     hold_command(trial->fixture, "chunkline-reader", "update", 0);
-    WAIT_UNTIL(db_count(trial->fixture->db, trial->target, "{'_id': 0}") == 1);
+    WAIT_UNTIL(collection_count(trial->fixture->db, "^chunkline_staging") == 0);
     process_stop(reader, SIGKILL);
     assert_int_equal(event_count(reader, "step.finished"), 0);
     fail_point_clear(trial->fixture);

@@ -43,7 +43,7 @@ static void every_clash_of_a_unique_index_is_found_first(Fixture *fixture) {
           "{'createIndexes': 'target', 'indexes': [{'key': {'code': 1, 'absent': 1}, 'name': 'unique', "
           "'unique': true, 'collation': {'locale': 'en', 'strength': 2}}]}");
     assert_refused(fixture, "'code': 'TAKEN'", "has a result's unique key");
-    assert_refused(fixture, "'code': ['free', 'taken'], 'absent': null", "the item with _id 2: E11000");
+    assert_refused(fixture, "'code': ['free', 'taken'], 'absent': null", "the result with _id 2: E11000");
 
     mend_document(fixture->db, "target", -1, "'code': 'other'");
     Process *reader = run_job(fixture, job_named(fixture, "first"), 0);

@@ -50,9 +50,8 @@ static const char *assert_refused(Fixture *fixture, const char *items, const cha
 // A validator that only warns refuses nothing, and does not loosen the scope.
 static void a_result_outside_the_scope_is_a_write_error(Fixture *fixture) {
     db_do(fixture->db, "{'create': 'target', 'validator': {'code': {'$gt': 0}}, 'validationAction': 'warn'}");
-    const char *job =
-        assert_refused(fixture, "{'_id': 3, 'month': 3}, {'_id': 4, 'month': 4}",
-                       "outside `write.scope`, or fails the target's validator: the item with _id 4");
+    const char *job = assert_refused(fixture, "{'_id': 3, 'month': 3}, {'_id': 4, 'month': 4}",
+                                     "the item with _id 4: a result lies outside `write.scope`");
     mend_document(fixture->db, "source", 4, "'month': 3");
     assert_completed(run_job(fixture, job, 0), 2, 0);
     assert_holds(fixture->db, "target",
@@ -61,11 +60,14 @@ static void a_result_outside_the_scope_is_a_write_error(Fixture *fixture) {
 
 static void the_validator_holds_within_the_scope(Fixture *fixture) {
     db_do(fixture->db, "{'create': 'target', 'validator': {'$jsonSchema': {'required': ['code']}}}");
-    assert_refused(fixture, "{'_id': 3, 'month': 3}", "the item with _id 3: Document failed validation");
+    assert_refused(
+        fixture, "{'_id': 3, 'month': 3}",
+        "the item with _id 3: a result lies outside `write.scope`, or fails the target's validator");
 }
 
 static void an_id_that_is_taken_outside_the_scope_publishes_nothing(Fixture *fixture) {
-    assert_refused(fixture, "{'_id': 0, 'month': 3}, {'_id': 1, 'month': 3}", "the item with _id 1: E11000");
+    assert_refused(fixture, "{'_id': 0, 'month': 3}, {'_id': 1, 'month': 3}",
+                   "the result with _id 1: E11000");
     const char *job = COPY_JOB(fixture, .read = "filter: {_id: 0}", .write = SCOPED);
     assert_completed(run_job_again(fixture, job, 0), 1, 0);
     assert_holds(fixture->db, "target", "{'_id': 0, 'month': 3}, {'_id': 1, 'month': 2, 'code': 1}");
