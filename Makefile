@@ -4,7 +4,7 @@ CC := gcc
 AR := gcc-ar
 BUILD ?= build
 OPTIMIZE ?= -O2 -g -flto=auto -ffat-lto-objects
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 JOBS := -j$(shell nproc)
 
 ifneq ($(shell test "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 && echo ok),ok)
