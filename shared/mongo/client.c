@@ -177,13 +177,9 @@ bool cursor_next(Cursor *cursor, Value *document, Error *error) {
     return true;
 }
 
-static void destroy_document(void *document) {
-    bson_destroy(document);
-}
-
 GPtrArray *cursor_drain(Cursor *cursor, Error *error) {
     g_autoptr(Cursor) owned = cursor;
-    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func(destroy_document);
+    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
     Value document;
     while (cursor_next(owned, &document, error)) {
         if (value_missing(document)) {

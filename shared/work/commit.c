@@ -2,6 +2,7 @@
 #include "shared/base/clock.h"
 #include "shared/source/position.h"
 #include "shared/source/scan.h"
+#include "shared/work/key_list.h"
 #include "shared/work/pass.h"
 #include "shared/work/reread.h"
 
@@ -133,10 +134,9 @@ static bool leave_out_fault(Pass *pass, Error *error) {
 
 // With no transaction to abort, what the server did take is deleted.
 static bool roll_back(Pass *pass, Error *error) {
-    static const char *const ID[] = {"_id", nullptr};
     client_abort(&pass->client);
     return pass->unit->assignment.path != PATH_BY_KEY ||
-           sink_delete_keys(&pass->bench.sink, &pass->bench.batch, ID, error) >= 0;
+           sink_delete_keys(&pass->bench.sink, &pass->bench.batch, ID_KEY, error) >= 0;
 }
 
 static CommitOutcome answer_refusal(Pass *pass, Error *error) {

@@ -6,6 +6,8 @@
 // The server plans each branch of an $or by itself, which gets slow when there are many.
 constexpr guint BRANCHES_PER_FILTER = 200;
 
+const char *const ID_KEY[] = {"_id", nullptr};
+
 static guint hash_key(const void *key) {
     return (guint)value_hash(value_document(key));
 }

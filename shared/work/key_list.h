@@ -14,6 +14,9 @@ typedef struct {
 
 constexpr guint NO_KEY = G_MAXUINT;
 
+// The paths of the key that is `_id` alone.
+extern const char *const ID_KEY[];
+
 // `paths` outlives the list.
 KeyList key_list_new(const char *const *paths);
 void key_list_release(KeyList *list);

@@ -19,8 +19,7 @@ static bool take_stored(void *context, Value stored, guint number, [[maybe_unuse
 }
 
 bool reread_items(const Sink *sink, Tray *tray, guint first, guint end, bool *changed, Error *error) {
-    static const char *const ID[] = {"_id", nullptr};
-    g_auto(KeyList) ids = key_list_new(ID);
+    g_auto(KeyList) ids = key_list_new(ID_KEY);
     for (guint index = first; index < end; index++) {
         if (key_list_add(&ids, tray_item(tray, index)) != index - first) {
             g_autofree char *id = value_excerpt(value_field(tray_item(tray, index), "_id"));
