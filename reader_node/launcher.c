@@ -1,5 +1,6 @@
 #include "reader_node/launcher.h"
 
+#include "reader_node/flow/step.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/chunk_step.h"
 #include "reader_node/step/meter.h"
@@ -147,7 +148,7 @@ static ExitCode admit(Execution *execution, bool again, Error *error) {
 static Status run_steps(const Execution *execution, Error *error) {
     Status status = STATUS_COMPLETED;
     for (size_t index = 0; status == STATUS_COMPLETED && index < job_step_count(execution->job); index++) {
-        status = index > 0 && stop_requested() ? STATUS_STOPPED : chunk_step_run(execution, index, error);
+        status = index > 0 && stop_requested() ? STATUS_STOPPED : step_take_turn(execution, index, error);
     }
     Error recording = {};
     if (!execution_finish(execution, status, status == STATUS_FAILED ? error->message : nullptr,

@@ -11,6 +11,7 @@ static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", 
 
 struct Job {
     char *path;
+    char *folder;
     Node *root;
     const char *name;
     const Node *steps;
@@ -113,8 +114,10 @@ static void add_other_readings(Job *job, const StepTemplate *template) {
 
 Job *job_load(const char *path, const char *const *assignments, const char *const *environment,
               Error *error) {
+    g_autofree char *absolute = g_canonicalize_filename(path, nullptr);
     Job *job = g_new(Job, 1);
     *job = (Job){.path = g_strdup(path),
+                 .folder = g_path_get_dirname(absolute),
                  .templates = g_ptr_array_new_with_free_func((GDestroyNotify)step_template_destroy)};
     if (!read_job(job, assignments, environment, error)) {
         job_destroy(job);
@@ -136,6 +139,7 @@ void job_destroy(Job *job) {
         parameters_destroy(job->parameters);
         g_ptr_array_unref(job->templates);
         node_release(job->root);
+        g_free(job->folder);
         g_free(job->path);
         g_free(job);
     }
@@ -143,6 +147,10 @@ void job_destroy(Job *job) {
 
 const char *job_name(const Job *job) {
     return job->name;
+}
+
+const char *job_folder(const Job *job) {
+    return job->folder;
 }
 
 const bson_t *job_parameters(const Job *job) {

@@ -13,6 +13,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_destroy)
 
 const char *job_name(const Job *job);
 
+// The job file's folder, as an absolute path. Relative paths start there.
+const char *job_folder(const Job *job);
+
 // Every parameter with its typed value, sorted by name. Dates are read in the first zone that a step names.
 const bson_t *job_parameters(const Job *job);
 

@@ -1,10 +1,13 @@
 // A chunk step's life: begin, plan, run, then commit or roll back.
 #pragma once
 
-#include "reader_node/repository/execution.h"
+#include "reader_node/flow/turn.h"
 
-// Runs or resumes the step, records it and logs `step.finished`. The error is for STATUS_FAILED.
-Status chunk_step_run(const Execution *execution, size_t index, Error *error);
+// Runs or resumes the step, and sets the turn's counts. The error is for STATUS_FAILED.
+Status chunk_step_run(Turn *turn, Error *error);
 
-// Clears away what an abandoned instance's step has left in the target's cluster.
+// "insert from bank.ledger into bank.copy". The caller frees it.
+char *chunk_step_describe(const StepDefinition *step);
+
+// Clears away what a step that will not be resumed has left in the target's cluster.
 bool chunk_step_discard(const Execution *execution, const bson_t *record, Error *error);

@@ -1,11 +1,13 @@
 // One execution's run of one chunk step: what its parts share.
 #pragma once
 
+#include "reader_node/flow/turn.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/survey.h"
 
 typedef struct {
     const Execution *execution;
+    Turn *turn;
     Survey *survey;
     const StepDefinition *step;
     LogScope scope;

@@ -16,6 +16,10 @@ void stop_on_signals() {
     signal(SIGPIPE, SIG_IGN);
 }
 
+void stop_request() {
+    requested = true;
+}
+
 bool stop_requested() {
     return requested;
 }

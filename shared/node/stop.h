@@ -2,4 +2,5 @@
 #pragma once
 
 void stop_on_signals();
+void stop_request(); // as the first signal does
 bool stop_requested();

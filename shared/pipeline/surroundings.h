@@ -23,6 +23,8 @@ typedef struct {
     const char *step;
     Value params;
     Value partition;   // its context; empty or missing if there is none
+    Value job_context; // as they were when the step started its units; either may be missing
+    Value step_context;
     bool keeps_fields; // results update their items in place, so no field may be dropped unless it is named
     Database database;
     const char *plugin_folder; // or nullptr

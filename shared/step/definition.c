@@ -8,10 +8,11 @@ constexpr int64_t MAX_CHUNK_SIZE = 1'000'000;
 constexpr int64_t MAX_SKIP_LIMIT = 1'000'000'000'000;
 constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
 
-static const Vocabulary STEP_KEYS = {
-    "step key",
-    WORD_LIST("name", "read", "partition", "process", "write", "chunk_size", "retry_limit", "skip_limit"),
-    WORD_LIST("throttle", "task", "pause", "parallel", "next", "start_limit", "run_on_restart", "listeners")};
+static const Vocabulary STEP_KEYS = {"step key",
+                                     WORD_LIST("name", "read", "partition", "process", "write", "chunk_size",
+                                               "retry_limit", "skip_limit", "next", "start_limit",
+                                               "run_on_restart", "listeners", "task", "pause", "parallel"),
+                                     WORD_LIST("throttle")};
 static const Vocabulary READ_KEYS = {
     "`read` key", WORD_LIST("collection", "connection", "filter"),
     WORD_LIST("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
@@ -193,6 +194,7 @@ static bool read_step(StepDefinition *step, Value document, Error *error) {
     return keys_check(document, &STEP_KEYS, error) && read_name(step, document, error) &&
            read_source(step, document, error) && partitioning_read(document, &step->partition, error) &&
            read_target(step, document, error) && read_process(step, document, error) &&
+           key_typed(document, "listeners", BSON_TYPE_ARRAY, &step->listeners, error) &&
            key_integer(document, "chunk_size", 1, MAX_CHUNK_SIZE, &step->chunk_size, error) &&
            key_integer(document, "skip_limit", 0, MAX_SKIP_LIMIT, &step->skip_limit, error) &&
            key_integer(document, "retry_limit", 0, MAX_RETRY_LIMIT, &step->retry_limit, error);

@@ -25,7 +25,8 @@ typedef struct {
     Namespace source;
     Value filter; // a document, or missing
     Partitioning partition;
-    Value process; // an array of stages, or missing
+    Value process;   // an array of stages, or missing
+    Value listeners; // an array of `{name, source}`, the job's first; or missing
     Namespace target;
     WriteMode mode;
     GStrv key;   // by which upsert and delete find documents; `_id` alone by default
