@@ -6,9 +6,14 @@
 // Its Values and texts lie within the section.
 typedef struct {
     FileName name;
-    const char *encoding; // as iconv names it; nullptr for UTF-8, or what a byte order mark says
-    Value types;          // a document of type names by column, or missing
-    Value columns;        // an array of names for a file with no header, or missing
+    const char *encoding;    // as iconv names it; nullptr for UTF-8, or what a byte order mark says
+    Value types;             // a document of type names by column, or missing
+    Value columns;           // an array of names for a file with no header, or missing
+    Value skip_lines;        // how many lines precede the header, or missing
+    const char *date_format; // or nullptr
+    const char *timezone;    // nullptr for UTC
+    char delimiter;          // or 0
+    char decimal_mark;       // or 0
 } FileInput;
 
 // Checks the section's keys too. The result starts as zeros.
