@@ -84,7 +84,7 @@ ExitCode command_check(const Invocation *invocation) {
         print_step(step);
         // What an earlier step writes need not exist yet.
         g_autofree char *source = namespace_describe(&step->source);
-        if (!invocation->flag && !g_hash_table_contains(written, source) &&
+        if (!invocation_has(invocation, "--offline") && !g_hash_table_contains(written, source) &&
             !print_survey(job, index, &error)) {
             return startup_failed(&error);
         }

@@ -1,9 +1,9 @@
 #include "reader_node/command/children.h"
 
+#include "reader_node/task/tether.h"
 #include "shared/base/threads.h"
 #include "shared/wire/security.h"
 
-#include <sys/prctl.h>
 #include <sys/wait.h>
 
 // A worker's memory budget keeps about this many threads busy.
@@ -24,22 +24,6 @@ struct Children {
     Monitor monitor;
     bool stopping;
 };
-
-typedef struct {
-    pid_t parent;
-    int signal_number;
-} Tether;
-
-// Runs between fork and exec.
-static void tether_to_parent(void *argument) {
-    const Tether *tether = argument;
-    // A terminal's Ctrl-C goes to the reader alone, which needs the others to finish the work in hand.
-    setsid();
-    prctl(PR_SET_PDEATHSIG, tether->signal_number);
-    if (getppid() != tether->parent) {
-        _exit(EXIT_FAILURE);
-    }
-}
 
 static void start(const Children *children, Child *child) {
     Tether tether = {getpid(), child->parent_death_signal};

@@ -6,8 +6,12 @@
 typedef struct {
     Settings settings;
     const char *const *operands; // ends with nullptr
-    bool flag;                   // the command's one option was given
+    const char *const *flags;    // that were given; ends with nullptr
 } Invocation;
+
+static inline bool invocation_has(const Invocation *invocation, const char *flag) {
+    return g_strv_contains(invocation->flags, flag);
+}
 
 ExitCode command_run(const Invocation *invocation);
 ExitCode command_check(const Invocation *invocation);

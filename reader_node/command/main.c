@@ -7,7 +7,7 @@
 typedef struct {
     const char *name;
     const char *operands;
-    const char *flag;
+    const char *flags[3]; // ends with nullptr
     const char *summary;
     unsigned least;
     unsigned most;
@@ -27,24 +27,43 @@ static ExitCode command_replay(const Invocation *invocation) {
 }
 
 static const Command COMMANDS[] = {
-    {"run", "JOB.yaml [NAME=VALUE...] [--again]", "--again",
+    {"run",
+     "JOB.yaml [NAME=VALUE...] [--again]",
+     {"--again"},
      "Run or resume a job; with no CHUNKLINE_BROKER, on a broker and workers of its own.\n      --again "
      "starts a fresh instance.",
-     1, UINT_MAX, command_run, false},
-    {"check", "JOB.yaml [NAME=VALUE...] [--offline]", "--offline",
+     1,
+     UINT_MAX,
+     command_run,
+     false},
+    {"check",
+     "JOB.yaml [NAME=VALUE...] [--offline] [--graph]",
+     {"--offline", "--graph"},
      "Validate a job and print its plan; writes nothing.\n      --offline leaves out the checks that need "
-     "the database.",
-     1, UINT_MAX, command_check, false},
-    {"status", "[INSTANCE] [--json]", "--json",
-     "Show what runs and what ran. INSTANCE is an id, or a job's name for its newest.", 0, 1, command_status,
+     "the database.\n      --graph prints the flow as a Mermaid diagram instead.",
+     1,
+     UINT_MAX,
+     command_check,
      false},
-    {"rejects", "INSTANCE", nullptr, "List the skipped items, one JSON line each.", 1, 1, command_rejects,
+    {"status",
+     "[INSTANCE] [--json]",
+     {"--json"},
+     "Show what runs and what ran. INSTANCE is an id, or a job's name for its newest.",
+     0,
+     1,
+     command_status,
      false},
-    {"replay", "INSTANCE [JOB.yaml]", nullptr,
+    {"rejects", "INSTANCE", {}, "List the skipped items, one JSON line each.", 1, 1, command_rejects, false},
+    {"replay",
+     "INSTANCE [JOB.yaml]",
+     {},
      "Process the skipped items again, with a corrected job if one is given.\n      Exits with 1 if some are "
      "left, and with 4 if there were none.",
-     1, 2, command_replay, false},
-    {"secret", "", nullptr, "Print a new value for CHUNKLINE_SECRET.", 0, 0, command_secret, true},
+     1,
+     2,
+     command_replay,
+     false},
+    {"secret", "", {}, "Print a new value for CHUNKLINE_SECRET.", 0, 0, command_secret, true},
 };
 
 static void print_usage(FILE *stream) {
@@ -74,10 +93,11 @@ static const Command *find_command(const char *name) {
 static ExitCode invoke(const Command *command, char **arguments) {
     Invocation invocation = {};
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
+    g_autoptr(GPtrArray) flags = g_ptr_array_new();
     bool understood = true;
     for (char **argument = arguments; *argument; argument++) {
-        if (g_strcmp0(*argument, command->flag) == 0) {
-            invocation.flag = true;
+        if (g_strv_contains(command->flags, *argument)) {
+            g_ptr_array_add(flags, *argument);
         } else if (g_str_has_prefix(*argument, "--")) {
             fprintf(stderr, "chunkline: unknown option `%s`\n", *argument);
             understood = false;
@@ -91,6 +111,8 @@ static ExitCode invoke(const Command *command, char **arguments) {
     }
     g_ptr_array_add(operands, nullptr);
     invocation.operands = (const char *const *)operands->pdata;
+    g_ptr_array_add(flags, nullptr);
+    invocation.flags = (const char *const *)flags->pdata;
     Error error = {};
     return command->standalone || launcher_configure(&invocation.settings, &error) ? command->run(&invocation)
                                                                                    : startup_failed(&error);

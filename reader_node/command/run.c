@@ -29,5 +29,5 @@ ExitCode command_run(const Invocation *invocation) {
         }
         settings.broker = children_endpoint(children);
     }
-    return launcher_run(&settings, job, invocation->flag);
+    return launcher_run(&settings, job, invocation_has(invocation, "--again"));
 }

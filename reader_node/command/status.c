@@ -108,7 +108,7 @@ ExitCode command_status(const Invocation *invocation) {
     }
     Value view = value_of_bson(history);
     view.type = name ? BSON_TYPE_DOCUMENT : BSON_TYPE_ARRAY;
-    if (invocation->flag) {
+    if (invocation_has(invocation, "--json")) {
         g_autofree char *json = value_json(view);
         puts(json);
     } else {

@@ -9,3 +9,6 @@ typedef struct OrderWatch OrderWatch;
 OrderWatch *order_watch_new(const Execution *execution);
 void order_watch_destroy(OrderWatch *watch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OrderWatch, order_watch_destroy)
+
+// Asks the reader of a visited instance to stop. `*running` tells whether there is one to ask.
+bool order_stop(const Execution *visited, bool *running, Error *error);

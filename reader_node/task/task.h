@@ -12,3 +12,6 @@ char *task_describe(Value task);
 // It adds to the turn's counts and may set its exit status. `retry_limit` is the step's, or -1. The error is
 // for STATUS_FAILED.
 Status task_run(Turn *turn, Value task, int64_t retry_limit, Error *error);
+
+// Whether the environment has the connection that a checked task names, if it names one.
+bool task_check_connection(Value task, Error *error);
