@@ -34,3 +34,17 @@ bool turn_change(Turn *turn, Value job_before, Value job_after, Value step, Erro
 
 // Stores the contexts that have changed, and with `counts` those too.
 bool turn_save(Turn *turn, bool counts, Error *error);
+
+// The same in one write with more fields of the step's record, which it consumes.
+bool turn_save_with(Turn *turn, bson_t *fields, Error *error);
+
+void turn_release(Turn *turn);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Turn, turn_release)
+
+// Starts empty.
+JobContext *job_context_new();
+void job_context_destroy(JobContext *context);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobContext, job_context_destroy)
+
+// Takes the newest that the stored instance or one of its step records holds.
+void job_context_restore(JobContext *context, const bson_t *instance, const GPtrArray *records);

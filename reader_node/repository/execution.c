@@ -115,7 +115,7 @@ bool execution_lock_visited(Execution *execution, Error *error) {
     return execution->lease;
 }
 
-static bool set_instance(const Execution *execution, bson_t *fields, Error *error) {
+bool execution_set_instance(const Execution *execution, bson_t *fields, Error *error) {
     return repository_set_fenced(execution->repository.instances,
                                  BCON_NEW("_id", BCON_UTF8(execution->instance)),
                                  lease_term(execution->lease), fields, error);
@@ -140,7 +140,7 @@ bool execution_start(Execution *execution, bool fresh, Error *error) {
         BCON_APPEND(instance, "created_at", BCON_DATE_TIME(execution->created_at), "context", "{", "}");
     }
     BSON_APPEND_DOCUMENT(instance, "parameters", job_parameters(execution->job));
-    if (!set_instance(execution, instance, error)) {
+    if (!execution_set_instance(execution, instance, error)) {
         return false;
     }
     execution->term = lease_term(execution->lease);
@@ -154,9 +154,9 @@ bool execution_finish(const Execution *execution, Status status, const char *mes
     bson_t *fields = outcome_fields(status, message);
     BSON_APPEND_DATE_TIME(fields, "ended_at", wall_clock_ms());
     return set_execution(execution, fields, error) &&
-           set_instance(execution, outcome_fields(status, message), error);
+           execution_set_instance(execution, outcome_fields(status, message), error);
 }
 
 bool execution_abandon_newest(const Execution *execution, Error *error) {
-    return set_instance(execution, outcome_fields(STATUS_ABANDONED, nullptr), error);
+    return execution_set_instance(execution, outcome_fields(STATUS_ABANDONED, nullptr), error);
 }

@@ -59,6 +59,9 @@ bool execution_lock_visited(Execution *execution, Error *error);
 // Records this run as one of the newest instance or, if `fresh`, of a new one.
 bool execution_start(Execution *execution, bool fresh, Error *error);
 
+// Consumes `fields`.
+bool execution_set_instance(const Execution *execution, bson_t *fields, Error *error);
+
 bool execution_finish(const Execution *execution, Status status, const char *message, Error *error);
 
 // Marks the newest instance as never to be resumed.
