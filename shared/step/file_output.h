@@ -7,6 +7,8 @@
 typedef struct {
     FileName name;
     Value fields; // an array of dotted paths, or missing
+    char delimiter;
+    bool byte_order_mark;
 } FileOutput;
 
 // Checks the section's keys too. The result starts as zeros.
