@@ -68,10 +68,11 @@ bool destination_check(const char *path, Error *error) {
         return FAIL(error, ERROR_PERMANENT, "%s is a folder; name a file in `write.file`", path);
     }
     if (exists && !S_ISREG(status.st_mode)) {
-        return FAIL(error, ERROR_PERMANENT,
-                    "%s is a device, a pipe or a socket, which cannot be written exactly once; name an ordinary "
-                    "file in `write.file`",
-                    path);
+        return FAIL(
+            error, ERROR_PERMANENT,
+            "%s is a device, a pipe or a socket, which cannot be written exactly once; name an ordinary "
+            "file in `write.file`",
+            path);
     }
     return check_folder(resolved, error);
 }
@@ -82,7 +83,8 @@ bool destination_make_folders(const char *path, Error *error) {
         return true;
     }
     return destination_make_folders(folder, error) &&
-           (mkdir(folder, 0777) == 0 || errno == EEXIST || fail_with_errno(error, "make the folder", folder)) &&
+           (mkdir(folder, 0777) == 0 || errno == EEXIST ||
+            fail_with_errno(error, "make the folder", folder)) &&
            destination_sync_folder(folder, error);
 }
 

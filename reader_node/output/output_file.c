@@ -57,10 +57,10 @@ static bool check_still_ours(const OutputFile *file, Error *error) {
     struct stat held;
     struct stat named;
     if (fstat(file->descriptor, &held) != 0 || lstat(file->temporary, &named) != 0) {
-        return errno == ENOENT ? FAIL(error, ERROR_PERMANENT,
-                                      "%s was deleted or moved while it was written; run the job again",
-                                      file->temporary)
-                               : fail_with_errno(error, "find", file->temporary);
+        return errno == ENOENT
+                   ? FAIL(error, ERROR_PERMANENT,
+                          "%s was deleted or moved while it was written; run the job again", file->temporary)
+                   : fail_with_errno(error, "find", file->temporary);
     }
     return (held.st_dev == named.st_dev && held.st_ino == named.st_ino) ||
            FAIL(error, ERROR_SUPERSEDED, "another reader has taken over %s", file->temporary);
@@ -95,11 +95,12 @@ static bool start_afresh(OutputFile *file, int source, Error *error) {
     if (file->descriptor < 0) {
         return fail_with_errno(error, "make", draft);
     }
-    bool started = (flock(file->descriptor, LOCK_EX | LOCK_NB) == 0 || fail_with_errno(error, "lock", draft)) &&
-                   destination_pass_permissions(file->path, file->descriptor, OWN_ACCESS, error) &&
-                   copy_kept(file, source, error) &&
-                   (fsync(file->descriptor) == 0 || fail_with_errno(error, "write", draft)) &&
-                   (rename(draft, file->temporary) == 0 || fail_with_errno(error, "make", file->temporary));
+    bool started =
+        (flock(file->descriptor, LOCK_EX | LOCK_NB) == 0 || fail_with_errno(error, "lock", draft)) &&
+        destination_pass_permissions(file->path, file->descriptor, OWN_ACCESS, error) &&
+        copy_kept(file, source, error) &&
+        (fsync(file->descriptor) == 0 || fail_with_errno(error, "write", draft)) &&
+        (rename(draft, file->temporary) == 0 || fail_with_errno(error, "make", file->temporary));
     if (!started) {
         unlink(draft);
     }
@@ -110,18 +111,19 @@ static bool resume_from(OutputFile *file, int source, Error *error) {
     struct stat status;
     if (fstat(source, &status) != 0 || !S_ISREG(status.st_mode) || status.st_size < file->size) {
         return FAIL(error, ERROR_PERMANENT,
-                    "%s no longer has the %" PRId64 " bytes that were written to it; delete it, and run the job "
+                    "%s no longer has the %" PRId64
+                    " bytes that were written to it; delete it, and run the job "
                     "again",
                     file->temporary, (int64_t)file->size);
     }
     // A file with a second name, as in a backup, is not ours alone to change.
-    int own = status.st_nlink == 1 ? open(file->temporary, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
+    int own =
+        status.st_nlink == 1 ? open(file->temporary, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC) : -1;
     if (own >= 0 && flock(own, LOCK_EX | LOCK_NB) == 0) {
         file->descriptor = own;
         // The last holder may have published it just before it let go.
         return check_still_ours(file, error) &&
-               destination_pass_permissions(file->path, own, OWN_ACCESS, error) &&
-               drop_excess(file, error);
+               destination_pass_permissions(file->path, own, OWN_ACCESS, error) && drop_excess(file, error);
     }
     if (own >= 0) {
         close(own);

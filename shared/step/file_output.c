@@ -2,8 +2,8 @@
 
 #include "shared/step/keys.h"
 
-static const Vocabulary KEYS = {"`write` key",
-                                WORD_LIST("file", "format", "fields", "delimiter", "byte_order_mark"), nullptr};
+static const Vocabulary KEYS = {
+    "`write` key", WORD_LIST("file", "format", "fields", "delimiter", "byte_order_mark"), nullptr};
 static const char *const *const KEYS_OF_COLLECTIONS =
     WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty");
 static const char *const *const KEYS_OF_TABLES = WORD_LIST("delimiter", "byte_order_mark");
@@ -33,14 +33,22 @@ static bool refuse_keys_of_collections(Value write, Error *error) {
 
 static bool refuse_keys_of_tables(Value write, FileFormat format, Error *error) {
     if (!value_missing(value_field(write, "fields"))) {
-        return FAIL_AT(error, key_place(write, "fields"),
-                       "`fields` is for csv and tsv, and a %s file holds whole documents; choose their fields "
-                       "with a `$project` stage in `process`",
-                       file_format_name(format));
+        return FAIL_AT(
+            error, key_place(write, "fields"),
+            "`fields` is for csv and tsv, and a %s file holds whole documents; choose their fields "
+            "with a `$project` stage in `process`",
+            file_format_name(format));
     }
     const char *key = find_any(write, KEYS_OF_TABLES);
     return !key || FAIL_AT(error, key, "`%s` is for csv and tsv, and this file is %s; drop the key", key,
                            file_format_name(format));
+}
+
+// More than field_path_valid takes, as a column may be `No.` or `owner.$id`.
+static bool names_a_field(Value value) {
+    const char *text = value_text(value);
+    return text && g_utf8_validate_len(text, value.size - 5, nullptr) && !strchr("$.", *text) &&
+           !strstr(text, "..");
 }
 
 static bool read_fields(Value write, FileOutput *output, Error *error) {
@@ -50,7 +58,7 @@ static bool read_fields(Value write, FileOutput *output, Error *error) {
     }
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH_FIELD (entry, output->fields) {
-        if (!field_path_valid(entry.value)) {
+        if (!names_a_field(entry.value)) {
             g_autofree char *excerpt = value_excerpt(entry.value);
             return FAIL_AT(error, entry.value.data,
                            "%s in `fields` is no field's name; write text without `$`, as in name, "
@@ -63,7 +71,8 @@ static bool read_fields(Value write, FileOutput *output, Error *error) {
         }
     }
     return !value_empty(output->fields) ||
-           FAIL_AT(error, output->fields.data, "`fields` is empty; list the columns, as in [name, address.city]");
+           FAIL_AT(error, output->fields.data,
+                   "`fields` is empty; list the columns, as in [name, address.city]");
 }
 
 static bool read_delimiter(Value write, FileOutput *output, Error *error) {
@@ -77,7 +86,8 @@ static bool read_delimiter(Value write, FileOutput *output, Error *error) {
     output->delimiter = *delimiter;
     return (strlen(delimiter) == 1 && strchr(DELIMITERS, *delimiter)) ||
            FAIL_AT(error, value_field(write, "delimiter").data,
-                   "`delimiter` cannot be `%.100s`; give one of \",\" \";\" \"|\" \"^\" \"~\" \"\\t\"", delimiter);
+                   "`delimiter` cannot be `%.100s`; give one of \",\" \";\" \"|\" \"^\" \"~\" \"\\t\"",
+                   delimiter);
 }
 
 static bool read_byte_order_mark(Value write, FileOutput *output, Error *error) {
