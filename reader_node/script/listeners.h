@@ -4,11 +4,14 @@
 
 #include "reader_node/flow/turn.h"
 
-// `scripts` is an array of `{name, source}`, called in that order. `own` are the step's `process` stages,
-// whose scripts follow those; either may be missing. Nothing is spent where there is no script.
+// `scripts` is an array of `{name, source}`, called in that order. `own` is the step's `process` or its
+// `task`, whose scripts follow those; either may be missing. Nothing is spent where there is no script.
 Listeners *listeners_new(Turn *turn, Value scripts, Value own, Error *error);
 void listeners_destroy(Listeners *listeners);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listeners, listeners_destroy)
+
+// The script of the `task`, or nullptr.
+struct Script *listeners_task(const Listeners *listeners);
 
 bool listeners_define(const Listeners *listeners, const char *function);
 

@@ -20,26 +20,36 @@ static const char METATABLE = 0;
 
 const Value EMPTY_DOCUMENT = {(const uint8_t[]){5, 0, 0, 0, 0}, 5, BSON_TYPE_DOCUMENT};
 
-static void push_container(lua_State *lua, Value source, uint64_t call, bool read_only) {
+static void push_container(lua_State *lua, Value source, uint64_t call, Access access) {
     Container *container = lua_newuserdatauv(lua, sizeof *container, OWNER);
-    *container = (Container){.source = source, .call = call, .read_only = read_only};
+    *container = (Container){.source = source, .call = call, .access = access};
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &METATABLE);
     lua_setmetatable(lua, -2);
 }
 
 void push_borrowed(lua_State *lua, Value source) {
-    push_container(lua, source, sandbox_of(lua)->call, false);
+    push_container(lua, source, sandbox_of(lua)->call, ACCESS_FREE);
 }
 
-void push_constant(lua_State *lua, Value source) {
-    push_container(lua, source, 0, true);
+void push_constant(lua_State *lua, Value source, Access access) {
+    push_container(lua, source, 0, access);
 }
 
 void push_copy(lua_State *lua, Value source) {
     source.data = memcpy(lua_newuserdatauv(lua, source.size, 0), source.data, source.size);
-    push_container(lua, source, 0, false);
+    push_container(lua, source, 0, ACCESS_FREE);
     lua_insert(lua, -2);
     lua_setiuservalue(lua, -2, OWNER);
+}
+
+void push_value(lua_State *lua, Value value) {
+    if (value_missing(value)) {
+        lua_pushnil(lua);
+    } else if (value.type == BSON_TYPE_DOCUMENT || value.type == BSON_TYPE_ARRAY) {
+        push_copy(lua, value);
+    } else {
+        push_scalar(lua, value);
+    }
 }
 
 Container *container_at(lua_State *lua, int index) {
@@ -182,7 +192,7 @@ static void push_slot(lua_State *lua, Container *container, Slot *slot) {
     }
     Value value = slot_original(slot);
     if (value.type == BSON_TYPE_DOCUMENT || value.type == BSON_TYPE_ARRAY) {
-        push_container(lua, value, container->call, container->read_only);
+        push_container(lua, value, container->call, container->access);
         lua_getiuservalue(lua, 1, OWNER);
         lua_setiuservalue(lua, -2, OWNER);
         slot->state = SLOT_ASSIGNED;
@@ -222,8 +232,11 @@ static Slot *add_key(lua_State *lua, Container *container) {
 
 static int set(lua_State *lua) {
     Container *container = opened(lua);
-    if (container->read_only) {
-        script_fail(lua, "this table cannot be changed; change bson.copy() of it");
+    if (container->access != ACCESS_FREE) {
+        script_fail(lua, container->access == ACCESS_CONSTANT
+                             ? "this table cannot be changed; change bson.copy() of it"
+                             : "`ctx.job` and `ctx.step` cannot be changed on a worker; return the value "
+                               "from `collect`, and store it in `analyze`");
     }
     bool is_array = container->source.type == BSON_TYPE_ARRAY;
     int type = lua_type(lua, 3);

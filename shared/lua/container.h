@@ -25,10 +25,16 @@ typedef struct {
     };
 } Slot;
 
+typedef enum : uint8_t {
+    ACCESS_FREE,
+    ACCESS_CONSTANT,
+    ACCESS_SNAPSHOT, // of a context that only the reader may change
+} Access;
+
 typedef struct {
     Value source;  // first, as in every userdata that a script can hold
     uint64_t call; // the only one during which `source` is valid, or 0 for all
-    bool read_only;
+    Access access;
     bool assigned;
     bool has_ints; // among its original elements
     bool has_longs;
@@ -47,10 +53,13 @@ void container_register(lua_State *lua);
 void push_borrowed(lua_State *lua, Value source);
 
 // One that cannot be changed, and whose bytes outlive the state.
-void push_constant(lua_State *lua, Value source);
+void push_constant(lua_State *lua, Value source, Access access);
 
 // One with its own copy of the bytes.
 void push_copy(lua_State *lua, Value source);
+
+// A value of any type, with its own copy of the bytes; nil if it is missing.
+void push_value(lua_State *lua, Value value);
 
 // nullptr if the value is no container.
 Container *container_at(lua_State *lua, int index);

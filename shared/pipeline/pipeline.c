@@ -104,6 +104,18 @@ void pipeline_surround(Pipeline *pipeline, const Surroundings *surroundings) {
     pipeline->compiler.surroundings = *surroundings;
 }
 
+const Surroundings *pipeline_surroundings(const Pipeline *pipeline) {
+    return &pipeline->compiler.surroundings;
+}
+
+void pipeline_list_scripts(const Pipeline *pipeline, GPtrArray *scripts) {
+    for (const Stage *stage = pipeline->first; stage; stage = stage->next) {
+        if (stage->script) {
+            g_ptr_array_add(scripts, stage->script);
+        }
+    }
+}
+
 bool pipeline_check_keeps_fields(const Pipeline *pipeline, Error *error) {
     const char *name = pipeline->dropping_stage;
     return !name ||
@@ -154,16 +166,23 @@ static bool discard(void *, Value, Error *) {
     return true;
 }
 
+static void set_gathering(Pipeline *pipeline, Stage *stage, bool gathering) {
+    for (Stage *earlier = pipeline->first; earlier != stage; earlier = earlier->next) {
+        earlier->rehearsing = gathering;
+    }
+    stage->gathering = gathering;
+}
+
 static bool gather(Pipeline *pipeline, Stage *stage, const Value *items, size_t count, bool partials,
                    Error *error) {
     bool good = true;
-    stage->gathering = true;
+    set_gathering(pipeline, stage, true);
     for (size_t index = 0; good && index < count; index++) {
         good =
             (partials ? pipeline_finish : pipeline_apply)(pipeline, items[index], discard, nullptr, error) ||
             error->kind == ERROR_ITEM;
     }
-    stage->gathering = false;
+    set_gathering(pipeline, stage, false);
     return good;
 }
 

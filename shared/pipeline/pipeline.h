@@ -26,6 +26,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pipeline, pipeline_destroy)
 // Before the first item. What it points to outlives the pipeline.
 void pipeline_surround(Pipeline *pipeline, const Surroundings *surroundings);
 
+const Surroundings *pipeline_surroundings(const Pipeline *pipeline);
+
+// Appends the Script of each `lua` stage, which the pipeline goes on owning.
+void pipeline_list_scripts(const Pipeline *pipeline, GPtrArray *scripts);
+
 // Refuses a pipeline with a stage that drops fields without naming them, or multiplies items.
 bool pipeline_check_keeps_fields(const Pipeline *pipeline, Error *error);
 

@@ -1,73 +1,23 @@
 // `lua`, with a script that defines `process(doc, ctx)`: its text, or `{name, source}` if it came from a
-// file.
+// file. One that defines only listeners lets items pass.
 #include "shared/lua/container.h"
-#include "shared/lua/dates.h"
 #include "shared/lua/encode.h"
+#include "shared/pipeline/script.h"
 #include "shared/pipeline/stage/stage.h"
 
 typedef struct {
     Stage base;
     const Surroundings *surroundings;
-    const char *name;
-    Value source;
-    Sandbox *sandbox;
-    bool has_context;
+    Script *understudy; // for rehearsals, so that `collect` hears of each item once
+    bool remembers;     // from item to item, for a listener
     Value item;
 } LuaStage;
 
-// Their addresses are keys in Lua's registry.
-static const char PROCESS = 0;
-static const char CONTEXT = 0;
-
-static int find_process(lua_State *lua) {
-    if (lua_getglobal(lua, "process") != LUA_TFUNCTION) {
-        script_fail(lua, "the script must define `function process(doc, ctx)`, without `local`");
-    }
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &PROCESS);
-    return 0;
-}
-
-static void unload(void *stage) {
-    LuaStage *self = stage;
-    g_clear_pointer(&self->sandbox, sandbox_destroy);
-    self->has_context = false;
-}
-
 static void destroy(void *stage) {
-    unload(stage);
-    g_free(stage);
-}
-
-static bool load(LuaStage *self, Error *error) {
-    self->sandbox = sandbox_new(self->name, value_text(self->source), self->source.size - 5, error);
-    return self->sandbox && sandbox_call(self->sandbox, find_process, nullptr, 0, error);
-}
-
-static void set_text(lua_State *lua, const char *name, const char *text) {
-    lua_pushstring(lua, text);
-    lua_setfield(lua, -2, name);
-}
-
-static void set_document(lua_State *lua, const char *name, Value document) {
-    push_constant(lua, value_missing(document) ? EMPTY_DOCUMENT : document);
-    lua_setfield(lua, -2, name);
-}
-
-static void make_context(lua_State *lua, const Surroundings *surroundings) {
-    lua_newtable(lua);
-    set_document(lua, "params", surroundings->params);
-    set_document(lua, "partition", surroundings->partition);
-    set_text(lua, "job_name", surroundings->job);
-    set_text(lua, "instance_id", surroundings->instance);
-    set_text(lua, "step_name", surroundings->step);
-    push_date(lua, surroundings->now);
-    lua_setfield(lua, -2, "now");
-    lua_rawsetp(lua, LUA_REGISTRYINDEX, &CONTEXT);
-    sandbox_of(lua)->scope =
-        (LogScope){.job = surroundings->job,
-                   .instance = surroundings->instance,
-                   .step = surroundings->step,
-                   .partition = value_text(value_field(surroundings->partition, "name"))};
+    LuaStage *self = stage;
+    script_destroy(self->base.script);
+    script_destroy(self->understudy);
+    g_free(self);
 }
 
 static void add_result(lua_State *lua, int index, Buffer *results) {
@@ -103,14 +53,10 @@ static void add_results(lua_State *lua, int index, Buffer *results) {
 static int run_process(lua_State *lua) {
     constexpr int DOCUMENT = 2;
     LuaStage *self = lua_touserdata(lua, 1);
-    if (!self->has_context) {
-        make_context(lua, self->surroundings);
-        self->has_context = true;
-    }
     push_borrowed(lua, self->item);
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &PROCESS);
+    script_push_process(lua);
     lua_pushvalue(lua, DOCUMENT);
-    lua_rawgetp(lua, LUA_REGISTRYINDEX, &CONTEXT);
+    push_worker_context(lua, self->surroundings);
     lua_call(lua, 2, LUA_MULTRET);
     luaL_checkstack(lua, LUA_MINSTACK, nullptr);
     for (int index = DOCUMENT + 1, last = lua_gettop(lua); index <= last; index++) {
@@ -125,18 +71,31 @@ static int run_process(lua_State *lua) {
     return 0;
 }
 
+// The next item starts afresh, free of whatever filled the memory, unless that would lose what listeners
+// are waiting for.
+static void recover_from_breach(const LuaStage *self, Script *script, Error *error) {
+    if (!self->remembers || script == self->understudy) {
+        script_unload(script);
+    } else if (script->sandbox->breach == BREACH_MEMORY) {
+        script_unload(script);
+        error->kind = ERROR_PERMANENT;
+        error_prefix(error,
+                     "the item cannot be skipped, as the script's listeners would lose their variables");
+    }
+}
+
 static bool push(Stage *stage, Value item, Error *error) {
     LuaStage *self = (LuaStage *)stage;
+    Script *script = stage->rehearsing && self->understudy ? self->understudy : stage->script;
     Buffer *results = stage->output;
     results->size = 0;
     self->item = item;
-    if (!self->sandbox && !load(self, error)) {
+    if (!script->sandbox && !script_load(script, error)) {
         return false;
     }
-    if (!sandbox_call(self->sandbox, run_process, self, item.size, error)) {
-        // The next item starts afresh, free of whatever filled the memory.
-        if (self->sandbox->breach) {
-            unload(self);
+    if (!sandbox_call(script->sandbox, run_process, self, item.size, error)) {
+        if (script->sandbox->breach) {
+            recover_from_breach(self, script, error);
         }
         return false;
     }
@@ -148,22 +107,25 @@ static bool push(Stage *stage, Value item, Error *error) {
     return true;
 }
 
+static bool pass_on(Stage *stage, Value item, Error *error) {
+    return stage->next->push(stage->next, item, error);
+}
+
 Stage *lua_compile(Compiler *compiler, const Field *call, Error *error) {
-    LuaStage *self = compiler_own(compiler, g_new(LuaStage, 1), destroy);
-    bool is_named = call->value.type == BSON_TYPE_DOCUMENT;
-    *self = (LuaStage){.base = {.push = push, .id_fate = ID_COMPUTED, .edits = true},
-                       .surroundings = &compiler->surroundings,
-                       .name = is_named ? value_text(value_field(call->value, "name")) : "script",
-                       .source = is_named ? value_field(call->value, "source") : call->value};
-    if (!self->name || !value_text(self->source)) {
-        error_set(error, ERROR_USAGE, call->name, "expected the text of a script");
+    Script *script = script_new(call->value, ROLE_STAGE, call->name, error);
+    if (!script) {
         return nullptr;
     }
-    if (!load(self, error)) {
-        error->kind = ERROR_USAGE;
-        error->at = call->name;
-        return nullptr;
+    LuaStage *self = compiler_own(compiler, g_new0(LuaStage, 1), destroy);
+    if (!script_defines(script, "process")) {
+        self->base = (Stage){.push = pass_on, .id_fate = ID_KEPT, .edits = true, .script = script};
+        return &self->base;
     }
+    self->base = (Stage){.push = push, .id_fate = ID_COMPUTED, .edits = true, .script = script};
+    self->surroundings = &compiler->surroundings;
+    self->remembers = script_defines(script, "collect") || script_defines(script, "before_chunk") ||
+                      script_defines(script, "after_chunk");
+    self->understudy = script_defines(script, "collect") ? script_duplicate(script) : nullptr;
     compiler_note_input(compiler, nullptr);
     return &self->base;
 }

@@ -11,15 +11,17 @@ struct Stage {
     // Set by the stage:
     bool (*push)(Stage *self, Value item, Error *error);
     IdFate id_fate;
-    bool rewrites;      // gives one result, in `output`, and then needs neither that nor its item again
-    bool edits;         // gives at most one result, which has every field that the stage does not name
-    Grouping *grouping; // of a `$group`
+    bool rewrites;         // gives one result, in `output`, and then needs neither that nor its item again
+    bool edits;            // gives at most one result, which has every field that the stage does not name
+    Grouping *grouping;    // of a `$group`
+    struct Script *script; // of a `lua`
 
     // For a stage that reads from elsewhere: fetches at once all that it has noted while `gathering`.
     bool (*fetch)(Stage *self, Error *error);
 
     // Set by the pipeline:
-    bool gathering; // `push` only notes what the item will need, and gives no result
+    bool gathering;  // `push` only notes what the item will need, and gives no result
+    bool rehearsing; // a later stage is gathering, so the item will come again
     Stage *next;
     Buffer *output; // for the stage to build a result in
     Scratch *scratch;
