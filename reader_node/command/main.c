@@ -53,6 +53,30 @@ static const Command COMMANDS[] = {
      1,
      command_status,
      false},
+    {"stop",
+     "INSTANCE",
+     {},
+     "Ask its reader to finish the work in hand and exit with 3; does not wait.",
+     1,
+     1,
+     command_stop,
+     false},
+    {"approve",
+     "INSTANCE",
+     {},
+     "Let it pass the step at which it has paused, when it is run again.",
+     1,
+     1,
+     command_approve,
+     false},
+    {"abandon",
+     "INSTANCE",
+     {},
+     "Give up an unfinished instance, and clear away what it has staged.",
+     1,
+     1,
+     command_abandon,
+     false},
     {"rejects", "INSTANCE", {}, "List the skipped items, one JSON line each.", 1, 1, command_rejects, false},
     {"replay",
      "INSTANCE [JOB.yaml]",
@@ -72,7 +96,8 @@ static void print_usage(FILE *stream) {
         fprintf(stream, "  chunkline %s %s\n      %s\n", COMMANDS[index].name, COMMANDS[index].operands,
                 COMMANDS[index].summary);
     }
-    fputs("\nExit codes: 0 completed, 1 failed, 2 bad environment, job file or parameter, 3 stopped,\n4 "
+    fputs("\nExit codes: 0 completed, 1 failed, 2 bad environment, job file or parameter, 3 stopped or "
+          "paused,\n4 "
           "completed already, 5 running already.\n",
           stream);
 }

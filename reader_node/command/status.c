@@ -1,6 +1,10 @@
 #include "reader_node/command/command.h"
+#include "reader_node/command/terminal.h"
 #include "reader_node/repository/history.h"
 #include "shared/step/counts.h"
+#include "shared/step/keys.h"
+
+constexpr long SHOWN_CONTEXT_CHARACTERS = 500;
 
 static const char *text_of(Value document, const char *name) {
     const char *text = value_text(value_field(document, name));
@@ -33,17 +37,26 @@ static void print_list(Value instances) {
         }
         g_autofree char *created = time_of(entry.value, "created_at");
         g_autofree char *parameters = parameters_of(entry.value);
-        printf("%-20s %-20s %-11s %-19s %12" PRId64 " %12" PRId64 "  %s\n", text_of(entry.value, "instance"),
-               text_of(entry.value, "job"), text_of(entry.value, "status"), created, sum.read, sum.written,
-               parameters);
+        print_line("%-20s %-20s %-11s %-19s %12" PRId64 " %12" PRId64 "  %s",
+                   text_of(entry.value, "instance"), text_of(entry.value, "job"),
+                   text_of(entry.value, "status"), created, sum.read, sum.written, parameters);
     }
 }
 
-static void print_bound(const char *name, Value context) {
+static void append_value(GString *line, const char *name, Value context) {
     Value bound = value_field(context, name);
-    if (bound.type != BSON_TYPE_NULL) {
+    if (!value_missing(bound) && bound.type != BSON_TYPE_NULL) {
         g_autofree char *text = value_excerpt(bound);
-        printf("  %s %s", name, text);
+        g_string_append_printf(line, "  %s %s", name, text);
+    }
+}
+
+// The bounds, and whatever a custom partitioner has given.
+static void append_values(GString *line, Value context) {
+    FOR_EACH_FIELD (field, context) {
+        if (!g_strv_contains(WORD_LIST("name", "number", "parent"), field.name)) {
+            append_value(line, field.name, context);
+        }
     }
 }
 
@@ -53,44 +66,89 @@ static void print_partition(Value partition) {
     if (*text_of(partition, "name")) {
         Counts counts = counts_from(value_field(partition, "counts"));
         g_autofree char *summary = counts_describe(&counts);
-        printf("    %s  %s  %s", text_of(partition, "name"),
-               value_empty(remaining) ? "COMPLETED" : "UNFINISHED", summary);
-        print_bound("from", value_field(partition, "context"));
-        print_bound("to", value_field(partition, "context"));
-        putchar('\n');
+        g_autoptr(GString) values = g_string_new(nullptr);
+        append_values(values, value_field(partition, "context"));
+        print_line("    %s  %s  %s%s", text_of(partition, "name"),
+                   value_empty(remaining) ? "COMPLETED" : "UNFINISHED", summary, values->str);
     } else if (!value_empty(next)) {
         g_autofree char *position = value_excerpt(next);
-        printf("    goes on from %s\n", position);
+        print_line("    goes on from %s", position);
     }
 }
 
-static void print_step(Value step) {
-    Counts counts = counts_from(value_field(step, "counts"));
-    g_autofree char *summary = counts_describe(&counts);
-    const char *status = text_of(step, *text_of(step, "exit_status") ? "exit_status" : "status");
-    printf("  %s  %s  %s\n", text_of(step, "step"), status, summary);
-    FOR_EACH_FIELD (partition, value_field(step, "partitions")) {
-        print_partition(partition.value);
+static void print_context(int indent, Value owner) {
+    Value context = value_field(owner, "context");
+    if (!value_empty(context)) {
+        g_autofree char *json = value_json(context);
+        bool cut = g_utf8_strlen(json, -1) > SHOWN_CONTEXT_CHARACTERS;
+        g_autofree char *shown = cut ? g_utf8_substring(json, 0, SHOWN_CONTEXT_CHARACTERS) : nullptr;
+        print_line("%*scontext %s%s", indent, "", cut ? shown : json,
+                   cut ? "... (--json has all of it)" : "");
+    }
+}
+
+static void print_error(int indent, Value owner) {
+    if (*text_of(owner, "error")) {
+        print_line("%*serror: %s", indent, "", text_of(owner, "error"));
+    }
+}
+
+static void print_pause(int indent, Value step) {
+    Value approval = value_field(step, "approved");
+    if (*text_of(step, "prompt") && !value_empty(approval)) {
+        g_autofree char *time = time_of(approval, "at");
+        print_line("%*sapproved by %s at %s: %s", indent, "", text_of(approval, "by"), time,
+                   text_of(step, "prompt"));
+    } else if (*text_of(step, "prompt") && history_step_is_paused(step)) {
+        print_line("%*swaits for `chunkline approve`: %s", indent, "", text_of(step, "prompt"));
+    }
+}
+
+// An exit status that a script has chosen does not tell whether the step failed. The caller frees it.
+static char *outcome_of(Value record) {
+    const char *status = text_of(record, "status");
+    const char *exit_status = text_of(record, "exit_status");
+    return g_str_has_prefix(exit_status, status) ? g_strdup(exit_status)
+           : *exit_status                        ? g_strdup_printf("%s (%s)", status, exit_status)
+                                                 : g_strdup(status);
+}
+
+static void print_steps(int indent, Value owner) {
+    FOR_EACH_FIELD (step, value_field(owner, "steps")) {
+        Counts counts = counts_from(value_field(step.value, "counts"));
+        g_autofree char *summary = counts_describe(&counts);
+        g_autofree char *outcome = outcome_of(step.value);
+        bool counted = memcmp(&counts, &(Counts){}, sizeof counts) != 0;
+        print_line("%*s%s  %s  %s", indent, "", text_of(step.value, "step"), outcome, counted ? summary : "");
+        print_pause(indent + 2, step.value);
+        // A failure that the flow has handled shows nowhere else.
+        if (!g_str_has_suffix(text_of(owner, "error"), text_of(step.value, "error"))) {
+            print_error(indent + 2, step.value);
+        }
+        print_context(indent + 2, step.value);
+        FOR_EACH_FIELD (partition, value_field(step.value, "partitions")) {
+            print_partition(partition.value);
+        }
     }
 }
 
 static void print_instance(Value instance) {
     g_autofree char *parameters = parameters_of(instance);
-    printf("%s  %s  %s  %s\n\nSteps:\n", text_of(instance, "instance"), text_of(instance, "job"),
-           text_of(instance, "status"), parameters);
-    FOR_EACH_FIELD (step, value_field(instance, "steps")) {
-        print_step(step.value);
-    }
+    g_autofree char *outcome = outcome_of(instance);
+    print_line("%s  %s  %s  %s", text_of(instance, "instance"), text_of(instance, "job"), outcome,
+               parameters);
+    print_context(2, instance);
+    puts("\nSteps:");
+    print_steps(2, instance);
     puts("\nExecutions:");
     FOR_EACH_FIELD (execution, value_field(instance, "executions")) {
         g_autofree char *started = time_of(execution.value, "started_at");
-        printf("  %" PRId64 "  %s  %s  by %s\n", value_integer(value_field(execution.value, "number")),
-               started, text_of(execution.value, "status"), text_of(execution.value, "reader"));
-        if (*text_of(execution.value, "error")) {
-            // As JSON, because it may quote users' data.
-            g_autofree char *cause = value_json(value_field(execution.value, "error"));
-            printf("     %s\n", cause);
-        }
+        g_autofree char *ending = outcome_of(execution.value);
+        print_line("  %" PRId64 "  %s  %s  by %s", value_integer(value_field(execution.value, "number")),
+                   started, ending, text_of(execution.value, "reader"));
+        print_steps(5, execution.value);
+        print_context(5, execution.value);
+        print_error(5, execution.value);
     }
 }
 
@@ -110,7 +168,7 @@ ExitCode command_status(const Invocation *invocation) {
     view.type = name ? BSON_TYPE_DOCUMENT : BSON_TYPE_ARRAY;
     if (invocation_has(invocation, "--json")) {
         g_autofree char *json = value_json(view);
-        puts(json);
+        print_line("%s", json);
     } else {
         (name ? print_instance : print_list)(view);
     }

@@ -36,12 +36,17 @@ static bool add_partitions(bson_t *view, const Repository *repository, const bso
     return records;
 }
 
+bool history_step_is_paused(Value step) {
+    return g_strcmp0(value_text(value_field(step, "status")), status_name(STATUS_STOPPED)) == 0 &&
+           g_strcmp0(value_text(value_field(step, "exit_status")), "PAUSED") == 0;
+}
+
 static bson_t *step_view(const bson_t *record, int64_t live_term) {
     bson_t *view = bson_new();
     value_append_to(view, "step", value_at_path(value_of_bson(record), "_id.step"));
-    copy_record(
-        view, record, live_term,
-        (const char *[]){"exit_status", "error", "counts", "context", "started_at", "ended_at", nullptr});
+    copy_record(view, record, live_term,
+                (const char *[]){"exit_status", "error", "counts", "context", "prompt", "approved",
+                                 "started_at", "ended_at", nullptr});
     return view;
 }
 
@@ -63,9 +68,9 @@ static bool add_steps(bson_t *view, const Repository *repository, const char *id
 static bson_t *execution_view(const bson_t *record, guint number, const GPtrArray *step_records,
                               int64_t live_term) {
     bson_t *view = BCON_NEW("number", BCON_INT64(number));
-    copy_record(
-        view, record, live_term,
-        (const char *[]){"exit_status", "error", "reader", "parameters", "started_at", "ended_at", nullptr});
+    copy_record(view, record, live_term,
+                (const char *[]){"exit_status", "error", "reader", "parameters", "context", "started_at",
+                                 "ended_at", nullptr});
     g_autoptr(bson_t) steps = bson_new();
     for (guint index = 0, count = 0; index < step_records->len; index++) {
         if (value_identical(value_field(value_of_bson(step_records->pdata[index]), "term"),

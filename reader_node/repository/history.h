@@ -11,3 +11,6 @@ bson_t *history_find(const Repository *repository, const char *name, Error *erro
 
 // The view of such an instance, with its executions and its steps' partitions too.
 bson_t *history_of(const Repository *repository, const char *name, Error *error);
+
+// Of a stored step or its view: whether a `pause` holds there, be it approved or not.
+bool history_step_is_paused(Value step);
