@@ -18,6 +18,7 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -W
 # Expanded late, so that `make setup` can run before the libraries exist.
 LANGUAGE = -std=c23 -D_GNU_SOURCE -I. -I$(dir $(PLUGIN_HEADER)) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I $(LIBRARIES)))
 HARDENING := -fstack-protector-strong -fPIE
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(OPTIMIZE) $(CFLAGS)
 LINK = $(CC) $(OPTIMIZE) -pie -Wl,--as-needed,-z,relro,-z,now $(LDFLAGS) -o $@ $^ \
 	$(shell pkg-config --libs $(LIBRARIES)) -lbidgcc000 -lm -pthread
 
@@ -36,7 +37,20 @@ INCLUDE := $(BUILD)/include/$(notdir $(PLUGIN_HEADER))
 ARCHIVE := $(BUILD)/libchunkline.a
 SUPPORT := $(BUILD)/libsupport.a
 
-.PHONY: all help setup test test-programs tools demo bench lint format clean
+# Every test runs under the sanitizers. These also run on the optimized build; PLAIN_TESTS=% picks all.
+PLAIN_TESTS := $(addprefix tests/e2e/,commands_test lua_test payments_test phase_workers_test plugin_test \
+	write_modes_test %_oracle_test)
+# The quick ones come last, so that the lanes end together.
+TEST_PROGRAMS := $(basename $(call sources_in,tests/e2e) $(call sources_in,tests/unit))
+PLAIN_PROGRAMS := $(addprefix $(BUILD)/,$(filter $(PLAIN_TESTS),$(TEST_PROGRAMS)))
+
+# Parsing the libraries' headers is half the work of a compilation, so the builds that only check precompile
+# them. The optimized build does not, and so shows that each file includes what it needs.
+COMMON_HEADER := tests/support/precompiled.h
+GCC_HEADER := $(if $(PRECOMPILE),$(BUILD)/precompiled.h.gch)
+CLANG_HEADER := $(BUILD)/lint/precompiled.pch
+
+.PHONY: all help setup test test-programs plain-programs sanitized-programs tools demo bench lint tidy analyze format clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -46,14 +60,19 @@ help:
 	@echo 'make          build the four programs into build/bin, and the example plugin'
 	@echo 'make setup    install the missing Debian packages'
 	@echo 'make demo     run a job on a generated ledger, on a private mongod'
-	@echo 'make test     run every test, plainly and under ASan and UBSan, TEST_LANES programs at once'
+	@echo 'make test     run every test under ASan and UBSan, and PLAIN_TESTS on the optimized build'
+	@echo '              too, TEST_LANES programs at once'
 	@echo 'make bench    compare with the peers; tests/bench/choices.h lists its variables'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c $(GCC_HEADER)
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(OPTIMIZE) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(GCC_HEADER:%.gch=-include %) -MMD -MP -c -o $@ $<
+
+$(BUILD)/precompiled.h.gch: $(COMMON_HEADER)
+	install -D -m 644 $< $(basename $@)
+	$(COMPILE) -o $@ $(basename $@)
 
 $(ARCHIVE): $(call objects_of,$(filter-out %/main.c,$(PRODUCT)))
 $(SUPPORT): $(call objects_of,$(call sources_in,tests/support))
@@ -89,33 +108,44 @@ $(BUILD)/tests/bench/bench: $(call objects_of,$(call sources_in,tests/bench)) $(
 	$(LINK) -fno-lto -lcmocka
 
 tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
-test-programs: tools $(TEST_PLUGINS) $(call programs_in,tests/unit tests/e2e)
+test-programs: tools $(TEST_PLUGINS) $(addprefix $(BUILD)/,$(TEST_PROGRAMS))
+plain-programs: tools $(TEST_PLUGINS) $(PLAIN_PROGRAMS)
+sanitized-programs:
+	$(MAKE) test-programs BUILD=$(BUILD)/sanitized OPTIMIZE='$(SANITIZE)' PRECOMPILE=yes
 
 setup:
 	@tests/scripts/install-packages.sh
 
 test: setup
-	$(MAKE) $(JOBS) test-programs
-	$(MAKE) $(JOBS) test-programs BUILD=$(BUILD)/sanitized OPTIMIZE='$(SANITIZE)'
-	tests/scripts/run-tests.sh $(BUILD) $(BUILD)/sanitized
+	$(MAKE) -s $(JOBS) plain-programs sanitized-programs
+	@tests/scripts/run-tests.sh $(PLAIN_PROGRAMS) $(addprefix $(BUILD)/sanitized/,$(TEST_PROGRAMS))
 
 demo bench: setup
 	$(MAKE) $(JOBS) tools
 	tests/scripts/with-mongod.sh tests/scripts/$@.sh $(BUILD)
 
-C_FILES = $(shell find shared broker worker_node reader_node tests docs/examples -name '*.[ch]')
+C_FILES := $(shell find shared broker worker_node reader_node tests docs/examples -name '*.[ch]')
 
-$(BUILD)/lint/%.tidy: %.c $(filter %.h,$(C_FILES)) .clang-tidy
+# GLib tells the analyzer more when it sees the macro that clang-tidy defines.
+$(CLANG_HEADER): $(COMMON_HEADER)
 	@mkdir -p $(@D)
-	clang-tidy-22 --quiet $< -- $(LANGUAGE)
+	clang-22 $(LANGUAGE) -Xclang -setup-static-analyzer -o $@ $<
+
+$(BUILD)/lint/%.tidy: %.c $(filter %.h,$(C_FILES)) .clang-tidy $(CLANG_HEADER)
+	@mkdir -p $(@D)
+	clang-tidy-22 --quiet $< -- $(LANGUAGE) -include-pch $(CLANG_HEADER)
 	@touch $@
+
+tidy: $(patsubst %.c,$(BUILD)/lint/%.tidy,$(PRODUCT) $(EXAMPLES) $(TESTS))
+
+analyze:
+	$(MAKE) all BUILD=$(BUILD)/analyzed OPTIMIZE='-O1 -fanalyzer' PRECOMPILE=yes
 
 lint:
 	@tests/scripts/install-packages.sh --linters
 	clang-format-22 --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources .ci/run tests/scripts/*.sh
-	$(MAKE) -s $(JOBS) $(patsubst %.c,$(BUILD)/lint/%.tidy,$(PRODUCT) $(EXAMPLES) $(TESTS))
-	$(MAKE) -s $(JOBS) all BUILD=$(BUILD)/analyzed OPTIMIZE='-O1 -fanalyzer'
+	$(MAKE) -s $(JOBS) tidy analyze
 
 format:
 	clang-format-22 -i $(C_FILES)

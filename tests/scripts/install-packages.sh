@@ -6,7 +6,7 @@ wanted=(pkg-config libglib2.0-dev libzmq3-dev libczmq-dev libmsgpack-dev libmong
     libsodium-dev libintelrdfpmath-dev libpcre2-dev liblua5.4-dev zlib1g-dev libxxhash-dev libcmocka-dev tzdata)
 case "$*" in
 '') ;;
---linters) wanted+=(clang-format-22 clang-tidy-22 shellcheck) ;;
+--linters) wanted+=(clang-22 clang-format-22 clang-tidy-22 shellcheck) ;;
 *)
     echo "usage: $0 [--linters]" >&2
     exit 2

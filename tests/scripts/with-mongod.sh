@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Runs a command with a private MongoDB replica set in TEST_MONGO_URI, and MongoDB's tools on the PATH.
+# With --install, only installs MongoDB if it is missing.
 set -euo pipefail
 
 programs=(mongod mongodump mongorestore mongoimport mongoexport)
@@ -38,6 +39,7 @@ if ! all_on_path; then
         all_on_path || install_from_conda_forge
     ) 9>"$cache/lock"
 fi
+[[ ${1:-} != --install ]] || exit 0
 
 root=$(realpath "$(dirname "$0")/../..")
 runner=${BUILD:-build}/tests/tools/with_mongod

@@ -30,6 +30,7 @@ static Process *launch(const char *folder, int port, MongodOptions options) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "mongod", "--dbpath", data, "--bind_ip", "127.0.0.1", "--port", port_text,
                             "--nounixsocket", "--setParameter", "enableTestCommands=1", nullptr);
+    g_strv_builder_add_many(words, "--setParameter", "diagnosticDataCollectionEnabled=false", nullptr);
     if (!options.standalone) {
         g_strv_builder_add_many(words, "--replSet", "private", nullptr);
     }
