@@ -5,9 +5,9 @@
 #include "shared/step/range.h"
 
 // The partitions' contexts, as an array of bson_t, in the order of their names:
-// `{name, number, file, size, hash, layout, first}`. `name` and `file` are the path as the pattern spells it,
-// so they do not depend on `folder`, from which a relative pattern starts. `first` is the first record's
-// position. It is ERROR_PERMANENT if nothing matches, or a file cannot be read or understood. With
+// `{name, number, file, size, modified, hash, layout, first}`. `name` and `file` are the path as the pattern
+// spells it, so they do not depend on `folder`, from which a relative pattern starts. `first` is the first
+// record's position. It is ERROR_PERMANENT if nothing matches, or a file cannot be read or understood. With
 // `fingerprint` false it reads only each file's head, and leaves `hash` out.
 GPtrArray *input_survey(const FileInput *input, const char *folder, bool fingerprint, Error *error);
 
@@ -23,6 +23,10 @@ typedef struct Input Input;
 Input *input_open(const FileInput *input, const char *folder, Value context, Range range, Error *error);
 void input_destroy(Input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_destroy)
+
+// Goes on to a later range of the same file. Unlike input_open, it does not gunzip or convert the bytes
+// before the present place once more.
+bool input_move_to(Input *input, Range range, Error *error);
 
 // The next slab: whole records, about `most_bytes` of them but at least one, and at most `most_records`
 // unless that is 0. `*end` becomes a new position, where the next one starts; after the last it is the

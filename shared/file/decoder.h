@@ -54,3 +54,5 @@ typedef struct {
 extern const Decoder CSV_DECODER;  // TSV too
 extern const Decoder JSON_DECODER; // JSON Lines and an array, whichever the file turns out to hold
 extern const Decoder BSON_DECODER;
+
+const Decoder *decoder_of(FileFormat format);

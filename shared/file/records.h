@@ -17,7 +17,7 @@ void records_destroy(Records *records);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Records, records_destroy)
 
 // A new reference to the documents, end to end. A bad record is there too, in its turn, as
-// `{_id, file, line, column, text}`.
+// `{_id, file, line, column, text}`; from BSON, with `record` in place of `line`.
 GBytes *records_documents(const Records *records);
 
 // Why the record is bad, without its place; or nullptr.

@@ -1,5 +1,5 @@
 #include "shared/pipeline/pipeline.h"
-#include "shared/plugin/well_formed.h"
+#include "shared/value/well_formed.h"
 #include "tests/support/copying.h"
 #include "tests/support/random_values.h"
 

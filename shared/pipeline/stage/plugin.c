@@ -1,10 +1,7 @@
 // `plugin: NAME`. It is loaded at the first item, so checking a job runs none of its code.
 #include "shared/pipeline/stage/stage.h"
 #include "shared/plugin/library.h"
-#include "shared/plugin/well_formed.h"
-
-// Room above MAX_NESTING, so that a result which is merely too deep fails as an item.
-constexpr int CHECKED_LEVELS = 2 * MAX_NESTING;
+#include "shared/value/well_formed.h"
 
 typedef struct {
     Stage base;

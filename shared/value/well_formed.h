@@ -4,5 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Twice the server's limit, so that a document which is merely too deep fails as an item when it is written.
+constexpr int CHECKED_LEVELS = 400;
+
 // Whether the bytes are exactly one document, of at most `levels` levels.
 bool document_is_well_formed(const uint8_t *bytes, size_t size, int levels);

@@ -1,4 +1,4 @@
-#include "shared/plugin/well_formed.h"
+#include "shared/value/well_formed.h"
 
 #include "shared/value/value.h"
 
