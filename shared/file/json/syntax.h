@@ -55,3 +55,14 @@ static inline const char *json_skip_plain(const char *text, const char *end) {
 
 // Past the valid characters beyond ASCII that start at `text`.
 const char *json_skip_wide(const char *text, const char *end);
+
+static inline bool json_is_space(char byte) {
+    return byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r');
+}
+
+static inline const char *json_skip_space(const char *text, const char *end) {
+    while (text < end && json_is_space(*text)) {
+        text++;
+    }
+    return text;
+}
