@@ -92,10 +92,13 @@ bool turn_call(Turn *turn, Script *script, const TurnCall *call, Error *error) {
                                  .call = call,
                                  .job_before = value_of_bson(job),
                                  .step_before = turn->scope.step ? value_of_bson(turn->context) : (Value){}};
-    size_t context_bytes = (size_t)exchange.job_before.size + exchange.step_before.size;
-    if (!script_call(script,
-                     &(Call){call->function, call->subject, context_bytes, push_context, conclude, &exchange},
-                     error)) {
+    Call wrapped = {.function = call->function,
+                    .subject = call->subject,
+                    .context_bytes = (size_t)exchange.job_before.size + exchange.step_before.size,
+                    .push_context = push_context,
+                    .conclude = conclude,
+                    .data = &exchange};
+    if (!script_call(script, &wrapped, error)) {
         return false;
     }
     if (!turn_change(turn, exchange.job_before, exchange.job, exchange.step, error)) {

@@ -145,7 +145,11 @@ void script_destroy(Script *script) {
 static int run_call(lua_State *lua) {
     const Call *call = lua_touserdata(lua, 1);
     bool has_subject = !value_missing(call->subject);
-    call->push_context(lua, call->data);
+    if (call->surroundings) {
+        push_worker_context(lua, call->surroundings);
+    } else {
+        call->push_context(lua, call->data);
+    }
     lua_getglobal(lua, call->function);
     if (has_subject) {
         push_value(lua, call->subject);

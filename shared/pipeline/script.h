@@ -44,10 +44,11 @@ enum {
 
 typedef struct {
     const char *function;
-    Value subject;        // the first argument, unless it is missing
-    size_t context_bytes; // by which the limits grow
-    void (*push_context)(lua_State *lua, void *data);
-    void (*conclude)(lua_State *lua, void *data); // may be nullptr, and may raise an error
+    Value subject;                                    // the first argument, unless it is missing
+    size_t context_bytes;                             // by which the limits grow
+    const Surroundings *surroundings;                 // on a worker, whose `ctx` is then used
+    void (*push_context)(lua_State *lua, void *data); // else
+    void (*conclude)(lua_State *lua, void *data);     // may be nullptr, and may raise an error
     void *data;
 } Call;
 

@@ -10,7 +10,6 @@ struct Hooks {
     const Surroundings *surroundings;
     GPtrArray *listeners; // the scripts that are not the pipeline's
     GPtrArray *scripts;   // those, and then the pipeline's
-    bson_t *collected;    // during hooks_collect
 };
 
 static bool works_on_chunks(const Script *script) {
@@ -60,13 +59,8 @@ static bool is_wanted(const Hooks *hooks, const char *function) {
     return false;
 }
 
-static void push_context(lua_State *lua, void *hooks) {
-    push_worker_context(lua, ((const Hooks *)hooks)->surroundings);
-}
-
-static bool call_each(Hooks *hooks, Call call, Error *error) {
-    call.push_context = push_context;
-    call.data = hooks;
+static bool call_each(const Hooks *hooks, Call call, Error *error) {
+    call.surroundings = hooks->surroundings;
     for (guint index = 0; index < hooks->scripts->len; index++) {
         Script *script = hooks->scripts->pdata[index];
         if (script_defines(script, call.function) && !script_call(script, &call, error)) {
@@ -93,8 +87,7 @@ bool hooks_after_chunk(Hooks *hooks, const Counts *counts, Error *error) {
     return call_each(hooks, (Call){.function = "after_chunk", .subject = value_of_bson(subject)}, error);
 }
 
-static void take_collected(lua_State *lua, void *hooks) {
-    bson_t *collected = ((Hooks *)hooks)->collected;
+static void take_collected(lua_State *lua, void *collected) {
     if (lua_isnil(lua, CALL_RESULT)) {
         return;
     }
@@ -109,8 +102,8 @@ static void take_collected(lua_State *lua, void *hooks) {
 }
 
 bool hooks_collect(Hooks *hooks, bson_t *collected, Error *error) {
-    hooks->collected = collected;
-    return call_each(hooks, (Call){.function = "collect", .conclude = take_collected}, error);
+    return call_each(hooks, (Call){.function = "collect", .conclude = take_collected, .data = collected},
+                     error);
 }
 
 bool hooks_on_skip(Hooks *hooks, Value item, const char *phase, const char *reason, Error *error) {

@@ -84,13 +84,23 @@ static void recover_from_breach(const LuaStage *self, Script *script, Error *err
     }
 }
 
+static bool load(const LuaStage *self, Script *script, Error *error) {
+    if (!script_load(script, error)) {
+        return false;
+    }
+    // `process` may count on what that sets up.
+    return script != self->understudy || !script_defines(script, "before_chunk") ||
+           script_call(script, &(Call){.function = "before_chunk", .surroundings = self->surroundings},
+                       error);
+}
+
 static bool push(Stage *stage, Value item, Error *error) {
     LuaStage *self = (LuaStage *)stage;
     Script *script = stage->rehearsing && self->understudy ? self->understudy : stage->script;
     Buffer *results = stage->output;
     results->size = 0;
     self->item = item;
-    if (!script->sandbox && !script_load(script, error)) {
+    if (!script->sandbox && !load(self, script, error)) {
         return false;
     }
     if (!sandbox_call(script->sandbox, run_process, self, item.size, error)) {
