@@ -64,7 +64,8 @@ bool destination_check(const char *path, Error *error) {
         return fail_with_errno(error, "write", path);
     }
     g_autofree char *resolved = destination_resolve(path);
-    if (g_str_has_suffix(resolved, "/") || (exists && S_ISDIR(status.st_mode))) {
+    if (g_regex_match_simple("/\\.{0,2}\\z", resolved, G_REGEX_RAW, 0) ||
+        (exists && S_ISDIR(status.st_mode))) {
         return FAIL(error, ERROR_PERMANENT, "%s is a folder; name a file in `write.file`", path);
     }
     if (exists && !S_ISREG(status.st_mode)) {

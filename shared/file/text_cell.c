@@ -82,7 +82,7 @@ static bool calls_for_quotes(const char *byte, const char *end, char delimiter) 
     while (next < end && *next != '\t' && is_blank(next)) {
         next = g_utf8_next_char(next);
     }
-    return next < end && is_formula_sign(next);
+    return next < end && (delimiter == '\t' ? *next == '=' : is_formula_sign(next));
 }
 
 static bool needs_quotes(const char *text, const char *end, char delimiter, bool has_notable) {
