@@ -28,24 +28,32 @@ static bool add_own(Listeners *listeners, Value holder, Role role, Error *error)
     return true;
 }
 
-Listeners *listeners_new(Turn *turn, Value scripts, Value own, Error *error) {
-    g_autoptr(Listeners) listeners = g_new(Listeners, 1);
-    *listeners =
-        (Listeners){.turn = turn, .scripts = g_ptr_array_new_with_free_func((GDestroyNotify)script_destroy)};
+static bool add_all(Listeners *listeners, Value scripts, Value own, Error *error) {
     FOR_EACH_FIELD (element, scripts) {
         if (!add(listeners, element.value, ROLE_LISTENER, element.value.data, error)) {
-            return nullptr;
+            return false;
         }
     }
     if (own.type == BSON_TYPE_DOCUMENT) {
-        return add_own(listeners, own, ROLE_TASK, error) ? g_steal_pointer(&listeners) : nullptr;
+        return add_own(listeners, own, ROLE_TASK, error);
     }
     FOR_EACH_FIELD (stage, own) {
         if (!add_own(listeners, stage.value, ROLE_STAGE, error)) {
-            return nullptr;
+            return false;
         }
     }
-    return g_steal_pointer(&listeners);
+    return true;
+}
+
+Listeners *listeners_new(Turn *turn, Value scripts, Value own, Error *error) {
+    Listeners *listeners = g_new(Listeners, 1);
+    *listeners =
+        (Listeners){.turn = turn, .scripts = g_ptr_array_new_with_free_func((GDestroyNotify)script_destroy)};
+    if (!add_all(listeners, scripts, own, error)) {
+        listeners_destroy(listeners);
+        return nullptr;
+    }
+    return listeners;
 }
 
 void listeners_destroy(Listeners *listeners) {
@@ -122,7 +130,11 @@ bson_t *listeners_partition(Listeners *listeners, Error *error) {
 }
 
 bool listeners_check(Value scripts, Value own, bool *partitions, Error *error) {
-    g_autoptr(Listeners) listeners = listeners_new(nullptr, scripts, own, error);
-    *partitions = listeners && listeners_define(listeners, "partition");
-    return listeners;
+    Listeners *listeners = listeners_new(nullptr, scripts, own, error);
+    if (!listeners) {
+        return false;
+    }
+    *partitions = listeners_define(listeners, "partition");
+    listeners_destroy(listeners);
+    return true;
 }

@@ -114,19 +114,19 @@ Script *script_new(Value written, Role role, const void *at, Error *error) {
     static const lua_CFunction CHECKS[] = {
         [ROLE_LISTENER] = check_listener, [ROLE_STAGE] = check_stage, [ROLE_TASK] = check_task};
     bool is_named = written.type == BSON_TYPE_DOCUMENT;
-    g_autoptr(Script) script = g_new0(Script, 1);
-    script->name = is_named ? value_text(value_field(written, "name")) : "script";
-    script->source = is_named ? value_field(written, "source") : written;
-    if (!script->name || !value_text(script->source)) {
+    Script script = {.name = is_named ? value_text(value_field(written, "name")) : "script",
+                     .source = is_named ? value_field(written, "source") : written};
+    if (!script.name || !value_text(script.source)) {
         error_set(error, ERROR_USAGE, at, "expected the text of a script");
         return nullptr;
     }
-    if (!script_load(script, error) || !sandbox_call(script->sandbox, CHECKS[role], script, 0, error)) {
+    if (!script_load(&script, error) || !sandbox_call(script.sandbox, CHECKS[role], &script, 0, error)) {
+        script_unload(&script);
         error->kind = ERROR_USAGE;
         error->at = at;
         return nullptr;
     }
-    return g_steal_pointer(&script);
+    return g_memdup2(&script, sizeof script);
 }
 
 Script *script_duplicate(const Script *script) {

@@ -23,7 +23,7 @@ static bool works_on_chunks(const Script *script) {
 }
 
 Hooks *hooks_new(Value listeners, Pipeline *pipeline, Error *error) {
-    g_autoptr(Hooks) hooks = g_new(Hooks, 1);
+    Hooks *hooks = g_new(Hooks, 1);
     *hooks = (Hooks){.surroundings = pipeline_surroundings(pipeline),
                      .listeners = g_ptr_array_new_with_free_func((GDestroyNotify)script_destroy),
                      .scripts = g_ptr_array_new()};
@@ -31,6 +31,7 @@ Hooks *hooks_new(Value listeners, Pipeline *pipeline, Error *error) {
         g_autoptr(Script) script = script_new(element.value, ROLE_LISTENER, nullptr, error);
         if (!script) {
             error->kind = ERROR_PERMANENT;
+            hooks_destroy(hooks);
             return nullptr;
         }
         if (works_on_chunks(script)) {
@@ -39,7 +40,7 @@ Hooks *hooks_new(Value listeners, Pipeline *pipeline, Error *error) {
         }
     }
     pipeline_list_scripts(pipeline, hooks->scripts);
-    return g_steal_pointer(&hooks);
+    return hooks;
 }
 
 void hooks_destroy(Hooks *hooks) {
