@@ -78,3 +78,32 @@ bool column_name_nests(const char *name) {
     return strchr(name, '.') && *name != '.' && !g_str_has_suffix(name, ".") && !strstr(name, "..") &&
            !strstr(name, ". ") && !strstr(name, " .");
 }
+
+bool date_format_check(const char *format, const void *at, Error *error) {
+    if (strlen(format) > MAX_DATE_FORMAT_BYTES) {
+        return FAIL_AT(error, at, "`date_format` is longer than %zu bytes", MAX_DATE_FORMAT_BYTES);
+    }
+    char letters[MAX_DATE_FORMAT_BYTES] = {};
+    size_t count = 0;
+    for (const char *sign = strchr(format, '%'); sign; sign = strchr(sign + 2, '%')) {
+        // The server's `%j` counts from 0, so it would put everyone else's dates a day late.
+        if (!sign[1] || !strchr("YymbBdGVuHIpMSLzZ%", sign[1])) {
+            return FAIL_AT(error, at,
+                           "`date_format` has a `%%` with no known letter; the usual ones are %%Y, %%m, %%b, "
+                           "%%d, %%H, %%M, %%S, %%L and %%z");
+        }
+        letters[count++] = sign[1];
+    }
+    if (!strchr(letters, 'I') != !strchr(letters, 'p') || (strchr(letters, 'I') && strpbrk(letters, "zZ"))) {
+        return FAIL_AT(error, at,
+                       "in `date_format`, a 12-hour clock needs both %%I and %%p, and no %%z or %%Z");
+    }
+    if (strstr(format, "%y%")) {
+        return FAIL_AT(error, at, "in `date_format`, %%y must come last or before a separator");
+    }
+    return strchr(letters, 'G') ||
+           (strpbrk(letters, "Yy") && strpbrk(letters, "mbB") && strchr(letters, 'd')) ||
+           FAIL_AT(error, at,
+                   "`date_format` must name the year, the month and the day, as in \"%%d/%%m/%%Y\" for "
+                   "31/12/2024 or \"%%m/%%d/%%Y %%H:%%M\" for 12/31/2024 23:59");
+}

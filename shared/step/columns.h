@@ -6,6 +6,7 @@
 
 constexpr uint32_t MAX_COLUMNS = 20'000;
 constexpr size_t MAX_COLUMN_NAME_BYTES = 1000;
+constexpr size_t MAX_DATE_FORMAT_BYTES = 100;
 
 // Layouts store these numbers.
 typedef enum {
@@ -34,3 +35,6 @@ bool column_names_check(const char *const *names, Error *error);
 
 // Whether its dots make it a path, as in `address.city`. Those of `No.` and `Amt. due` do not.
 bool column_name_nests(const char *name);
+
+// Whether it can be a `date_format`: the letters of `$dateFromString` but `%j`, and `%y`, `%I` and `%p`.
+bool date_format_check(const char *format, const void *at, Error *error);

@@ -3,11 +3,12 @@
 #include "shared/base/spelling.h"
 #include "shared/step/columns.h"
 #include "shared/step/keys.h"
-#include "shared/value/date_text.h"
+#include "shared/value/zone.h"
 
 constexpr int64_t MAX_SKIPPED_LINES = 10'000;
 
-#define TABLE_KEYS "types", "columns", "delimiter", "skip_lines", "date_format", "timezone", "decimal_mark"
+#define TABLE_KEYS                                                                                           \
+    "types", "columns", "delimiter", "quotes", "skip_lines", "date_format", "timezone", "decimal_mark"
 
 static const Vocabulary KEYS = {"key of a `read` with `file`",
                                 WORD_LIST("file", "format", "encoding", TABLE_KEYS), nullptr};
@@ -103,32 +104,16 @@ static bool read_decimal_mark(Value read, FileInput *input, Error *error) {
 }
 
 static bool read_date_format(Value read, FileInput *input, Error *error) {
-    if (!key_text(read, "date_format", &input->date_format, error)) {
-        return false;
-    }
-    const char *format = input->date_format;
-    if (!format) {
-        return true;
-    }
-    const void *at = value_field(read, "date_format").data;
-    g_autoptr(GString) letters = g_string_new(nullptr);
-    for (const char *sign = strchr(format, '%'); sign; sign = strchr(sign + 2, '%')) {
-        if (!sign[1] || !(strchr(DATE_PARSING_SPECIFIERS, sign[1]) || strchr("yIp", sign[1]))) {
-            return FAIL_AT(error, at,
-                           "`date_format` has a `%%` with no known letter; the usual ones are %%Y, %%m, %%b, "
-                           "%%d, %%H, %%M, %%S, %%L and %%z");
-        }
-        g_string_append_c(letters, sign[1]);
-    }
-    const char *has = letters->str;
-    if (!strchr(has, 'I') != !strchr(has, 'p')) {
-        return FAIL_AT(error, at, "`date_format` needs both %%I and %%p for a 12-hour clock, or %%H alone");
-    }
-    return strchr(has, 'G') ||
-           (strpbrk(has, "Yy") && (strchr(has, 'j') || (strpbrk(has, "mbB") && strchr(has, 'd')))) ||
-           FAIL_AT(error, at,
-                   "`date_format` must name the year, the month and the day, as in \"%%d/%%m/%%Y\" for "
-                   "31/12/2024 or \"%%m/%%d/%%Y %%H:%%M\" for 12/31/2024 23:59");
+    return key_text(read, "date_format", &input->date_format, error) &&
+           (!input->date_format ||
+            date_format_check(input->date_format, value_field(read, "date_format").data, error));
+}
+
+static bool read_quotes(Value read, FileInput *input, Error *error) {
+    Value quotes = {};
+    bool valid = key_typed(read, "quotes", BSON_TYPE_BOOL, &quotes, error);
+    input->plain_quotes = !value_missing(quotes) && !value_integer(quotes);
+    return valid;
 }
 
 static bool read_timezone(Value read, FileInput *input, Error *error) {
@@ -211,9 +196,10 @@ bool file_input_read(Value read, FileInput *input, Error *error) {
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, nullptr, true);
     return read_encoding(read, input, error) && read_delimiter(read, input, error) &&
-           read_decimal_mark(read, input, error) && read_date_format(read, input, error) &&
-           read_timezone(read, input, error) && read_skip_lines(read, input, error) &&
-           read_columns(read, input, names, error) && read_types(read, input, names, error);
+           read_quotes(read, input, error) && read_decimal_mark(read, input, error) &&
+           read_date_format(read, input, error) && read_timezone(read, input, error) &&
+           read_skip_lines(read, input, error) && read_columns(read, input, names, error) &&
+           read_types(read, input, names, error);
 }
 
 static void describe_text(GString *text, const char *key, const char *value) {
@@ -232,6 +218,7 @@ char *file_input_describe(const FileInput *input) {
     g_autofree char *encoding = g_ascii_strdown(input->encoding ? input->encoding : "", -1);
     describe_text(text, "encoding", encoding);
     describe_text(text, "delimiter", (char[]){input->delimiter, 0});
+    describe_text(text, "quotes", input->plain_quotes ? "false" : nullptr);
     describe_text(text, "decimal_mark", (char[]){input->decimal_mark, 0});
     describe_text(text, "date_format", input->date_format);
     describe_text(text, "timezone", input->timezone);

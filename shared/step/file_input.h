@@ -14,6 +14,7 @@ typedef struct {
     const char *timezone;    // nullptr for UTC
     char delimiter;          // or 0
     char decimal_mark;       // or 0
+    bool plain_quotes;       // `quotes: false`
 } FileInput;
 
 // Checks the section's keys too. The result starts as zeros.

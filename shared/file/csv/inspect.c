@@ -1,0 +1,144 @@
+#include "shared/file/csv/csv.h"
+#include "shared/file/csv/header.h"
+#include "shared/file/csv/survey.h"
+
+// Enough to tell the decimal mark, which then holds for the whole file.
+constexpr size_t ENOUGH_MARKS = 1000;
+
+static bool starts_with(Slab head, const char *bytes) {
+    return head.size >= strlen(bytes) && memcmp(head.data, bytes, strlen(bytes)) == 0;
+}
+
+static bool report_encoding(int64_t line, Error *error) {
+    return FAIL(error, ERROR_PERMANENT,
+                "line %" PRId64
+                " is not valid UTF-8; name the file's encoding, as in `encoding: windows-1252` "
+                "(Excel in the West), `cp949` or `shift_jis`",
+                line);
+}
+
+// One damaged row, or a few among many that are UTF-8, are only bad records.
+static bool check_text(Slab head, Error *error) {
+    if (starts_with(head, "PK\3\4") || starts_with(head, "\xD0\xCF\x11\xE0")) {
+        return FAIL(error, ERROR_PERMANENT,
+                    "this is a workbook or a zip archive, not text; save the sheet as CSV");
+    }
+    g_autofree Cell *cell = g_new(Cell, 1);
+    Row line = {.cells = cell, .room = 1};
+    size_t valid = 0;
+    size_t invalid = 0;
+    int64_t first_invalid = 0;
+    for (Mark mark = {}, start = {};
+         head_next_row(head, (Dialect){.delimiter = ','}, &line, &mark, &start);) {
+        if (start.offset == 0 && memchr(line.text.data, 0, line.text.size)) {
+            return FAIL(error, ERROR_PERMANENT,
+                        "line 1 holds a NUL character; if the file is UTF-16, set `encoding: utf-16le` or "
+                        "`utf-16be`");
+        }
+        if (!span_is_utf8(line.text)) {
+            first_invalid = invalid++ == 0 ? start.lines + 1 : first_invalid;
+        } else {
+            valid += find_non_ascii(line.text.data, line.next) < line.next;
+        }
+    }
+    return invalid < 2 || invalid <= valid || report_encoding(first_invalid, error);
+}
+
+static bool check_header_row(const Row *row, int64_t line, Error *error) {
+    if (row->quoting != QUOTING_SOUND) {
+        return FAIL(error, ERROR_PERMANENT,
+                    "the header on line %" PRId64
+                    " has a quote in column %zu that is not closed at the cell's "
+                    "end; correct it, or set `delimiter`, `skip_lines` or `quotes: false`",
+                    line, row->misquoted + 1);
+    }
+    if (row->count > MAX_COLUMNS) {
+        return FAIL(error, ERROR_PERMANENT,
+                    "the header on line %" PRId64 " has %zu columns, and the limit is %u", line, row->count,
+                    MAX_COLUMNS);
+    }
+    if (memchr(row->text.data, 0, row->text.size)) {
+        return FAIL(error, ERROR_PERMANENT,
+                    "the header on line %" PRId64 " holds a NUL character; remove it, or set `encoding`",
+                    line);
+    }
+    return span_is_utf8(row->text) || report_encoding(line, error);
+}
+
+static bool is_numeric(ColumnType type) {
+    return type == COLUMN_INT || type == COLUMN_LONG || type == COLUMN_DOUBLE || type == COLUMN_DECIMAL;
+}
+
+// Semicolons are what spreadsheets use where the comma is the decimal mark, so no mark is presumed there.
+static Notation settle_notation(const FileInput *input, char delimiter, size_t points, size_t commas) {
+    if (input->decimal_mark) {
+        return (Notation){input->decimal_mark, true};
+    }
+    if (points + commas == 0) {
+        return (Notation){delimiter == ';' ? 0 : '.', false};
+    }
+    return (Notation){commas > points ? ',' : '.', points == 0 || commas == 0};
+}
+
+// Finds the decimal mark, and values that have no name to go under.
+static bool study_rows(const FileInput *input, Slab head, Mark mark, Row *row, Layout *layout, Error *error) {
+    size_t points = 0;
+    size_t commas = 0;
+    for (Mark start = {};
+         points + commas < ENOUGH_MARKS && head_next_row(head, layout->dialect, row, &mark, &start);) {
+        if (row->quoting != QUOTING_SOUND || row->count < layout->count || row_filled(row) > layout->count) {
+            continue;
+        }
+        for (size_t i = 0; i < layout->count; i++) {
+            Span text = span_trim(row->cells[i].text);
+            if (!*layout->columns[i].name && text.size > 0) {
+                return FAIL(error, ERROR_PERMANENT,
+                            "column %zu has no name in the header, but a value on line %" PRId64
+                            "; name it there, or name all in `columns: [...]` and pass over the header with "
+                            "`skip_lines`",
+                            i + 1, start.lines + 1);
+            }
+            char shown = is_numeric(layout->columns[i].type) ? csv_mark_shown(text) : 0;
+            points += shown == '.';
+            commas += shown == ',';
+        }
+    }
+    layout->notation = settle_notation(input, layout->dialect.delimiter, points, commas);
+    return true;
+}
+
+static bool lay_out(const FileInput *input, Slab head, Row *row, Layout *layout, GStringChunk *texts,
+                    Mark *first, Error *error) {
+    Survey survey = {};
+    if (!check_text(head, error) || !survey_take(input, head, row, &survey, error)) {
+        return false;
+    }
+    bool named = !value_missing(input->columns);
+    layout->dialect = survey.dialect;
+    layout->most_cells = MIN(survey.usual_cells, MAX_COLUMNS);
+    *first = survey.header;
+    if (survey.empty && !named) {
+        return head.last || FAIL(error, ERROR_PERMANENT,
+                                 "no header ends within the file's first MiB; if it has a quote that is not "
+                                 "closed, close it or set `quotes: false`");
+    }
+    Mark below = survey.header;
+    if (head_next_row(head, layout->dialect, row, &below, &(Mark){})) {
+        layout->dialect.folds_crlf = row->next - row->text.data == (ptrdiff_t)row->text.size + 2;
+    }
+    if (!named) {
+        *first = below;
+        layout->most_cells = MAX(layout->most_cells, row->count);
+    }
+    return (named || check_header_row(row, survey.header.lines + 1, error)) &&
+           header_read(input, named ? nullptr : row, layout, texts, error) &&
+           study_rows(input, head, *first, row, layout, error);
+}
+
+bson_t *csv_inspect(const FileInput *input, Slab head, Mark *first, Error *error) {
+    g_autofree Cell *cells = g_new(Cell, MAX_COLUMNS);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
+    g_auto(Layout) layout = {};
+    Row row = {.cells = cells, .room = MAX_COLUMNS};
+    return lay_out(input, head, &row, &layout, texts, first, error) ? layout_store(&layout) : nullptr;
+}
