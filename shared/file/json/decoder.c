@@ -14,7 +14,6 @@ typedef struct {
     int spanning; // valid, and on several lines
     int broken;
     bool indented; // the first goes on as a document over several lines does
-    bool braced;   // any starts as a document does
 } Census;
 
 static Census take_census(const char *start, const char *end) {
@@ -24,7 +23,6 @@ static Census take_census(const char *start, const char *end) {
     for (int index = 0; start < end && index < MOST_RECORDS; index++) {
         Frame frame = json_frame(SHAPE_SEQUENCE, start, end);
         const char *feed = memchr(start, '\n', (size_t)(frame.text_end - start));
-        census.braced |= *start == '{';
         census.indented |= index == 0 && feed && (feed[1] == ' ' || feed[1] == '\t' || feed[1] == '"');
         if (value_missing(json_parse(&parser, start, frame.text_end))) {
             census.broken += frame.end != FRAME_OPEN;
@@ -48,25 +46,32 @@ static bool is_sequence(Census census) {
     return census.spanning + census.crowded >= census.alone || (census.spanning > 0 && census.broken == 0);
 }
 
+static JsonShape guess_shape(const char *start, const char *end) {
+    Census census = take_census(start, end);
+    if (*start == '[') {
+        // JSON Lines may start with a line such as `[info] connected`.
+        const char *inside = json_skip_space(start + 1, end);
+        if (inside == end || *inside == '{' || *inside == ']' || census.alone == 0) {
+            return SHAPE_ARRAY;
+        }
+    }
+    return is_sequence(census) ? SHAPE_SEQUENCE : SHAPE_LINES;
+}
+
 static bson_t *inspect(const FileInput *, Slab head, Mark *first, Error *error) {
     const char *end = head.data + head.size;
     const char *start = json_skip_space(head.data, end);
-    JsonShape shape = SHAPE_LINES;
-    if (start < end && *start == '[') {
-        shape = SHAPE_ARRAY;
+    JsonShape shape = start < end ? guess_shape(start, end) : SHAPE_LINES;
+    if (shape == SHAPE_ARRAY) {
         start = json_skip_space(start + 1, end);
         if (start == end && head.last) {
             error_set(error, ERROR_PERMANENT, nullptr, "the file ends right after its `[`; it was cut short");
             return nullptr;
         }
-    } else if (start < end) {
-        Census census = take_census(start, end);
-        if (!census.braced) {
-            error_set(error, ERROR_PERMANENT, nullptr,
-                      "it holds no JSON documents, which start with `{`; if it is CSV or BSON, set `format`");
-            return nullptr;
-        }
-        shape = is_sequence(census) ? SHAPE_SEQUENCE : SHAPE_LINES;
+    } else if (start < end && !memchr(start, '{', (size_t)(end - start))) {
+        error_set(error, ERROR_PERMANENT, nullptr,
+                  "it holds no JSON documents, which start with `{`; if it is CSV or BSON, set `format`");
+        return nullptr;
     }
     *first = shape == SHAPE_LINES
                  ? (Mark){}

@@ -30,21 +30,45 @@ static bool starts_anew(const char *start, const char *feed, const char *end, bo
     return end - feed > 1 && feed[1] == '{' && (quoted || !strchr("[,:", trim_end(start, feed)[-1]));
 }
 
+// The top bit of each byte that is zero.
+static inline uint64_t zero_bytes(uint64_t word) {
+    return ~(((word & ~TOP_BITS) + ~TOP_BITS) | word) & TOP_BITS;
+}
+
+// The next bracket or backslash, or line feed if asked for; else `end`. Quotes are too many to stop at, so
+// they only turn `*quoted`.
+static inline const char *skip_to_structure(const char *at, const char *end, bool feeds, bool *quoted) {
+    uint64_t quotes = 0;
+    uint64_t stops = 0;
+    for (; !stops && end - at >= 8; at += stops ? __builtin_ctzll(stops) / 8 : 8) {
+        uint64_t word = read_uint64((const uint8_t *)at);
+        // `[`, `\` and `]` are `{`, `|` and `}` but for one bit.
+        uint64_t folded = (word | (EACH_BYTE * 0x20)) & ~TOP_BITS;
+        stops =
+            (folded + (EACH_BYTE * (0x80 - '{'))) & ~(folded + (EACH_BYTE * (0x80 - '~'))) & ~word & TOP_BITS;
+        stops |= feeds ? zero_bytes(word ^ (EACH_BYTE * '\n')) : 0;
+        quotes ^= zero_bytes(word ^ (EACH_BYTE * '"')) & (stops ^ (stops - 1));
+    }
+    *quoted ^= __builtin_parityll(quotes);
+    for (; !stops && at < end && !DEEPER[(uint8_t)*at] && *at != '\\' && *at != '\n'; at++) {
+        *quoted ^= *at == '"';
+    }
+    return at;
+}
+
 // Past the bracket that closes the one at `start`, else nullptr. With `resume`, a broken document ends before
 // the next one.
-static const char *skip_container(const char *start, const char *end, bool resume) {
-    int64_t depth = 0;
-    int64_t outside = -1; // all bits, or none within quotes: a branch on each quote would be mispredicted
-    for (const char *at = start; at < end; at++) {
-        uint8_t byte = (uint8_t)*at;
-        outside ^= -(int64_t)(byte == '"');
-        depth += DEEPER[byte] & outside;
+static inline const char *skip_container(const char *start, const char *end, bool resume) {
+    int64_t depth = 1;
+    bool quoted = false;
+    for (const char *at = start + 1; (at = skip_to_structure(at, end, resume, &quoted)) < end; at++) {
+        depth += quoted ? 0 : DEEPER[(uint8_t)*at];
         if (depth == 0) {
             return at + 1;
         }
-        if (byte == '\\') {
-            at += !outside && end - at > 1 && at[1] != '\n';
-        } else if (byte == '\n' && resume && starts_anew(start, at, end, !outside)) {
+        if (*at == '\\') {
+            at += quoted && end - at > 1 && at[1] != '\n';
+        } else if (*at == '\n' && resume && starts_anew(start, at, end, quoted)) {
             return at;
         }
     }
@@ -87,16 +111,16 @@ static Frame frame_element(const char *start, const char *end) {
     return framed(start, text_end, end, json_skip_space(next + 1, end) == end ? FRAME_AT_END : FRAME_TRAILED);
 }
 
-// Text between documents is a record of its own, up to the next `{` or the end of its line.
+// Text between documents is a record of its own. It may be the rest of a broken document, so only a `{` that
+// starts a line ends it.
+static const char *skip_stray_text(const char *start, const char *end) {
+    const char *feed = memmem(start, (size_t)(end - start), "\n{", 2);
+    return feed ? feed : end;
+}
+
 static Frame frame_document(const char *start, const char *end) {
-    const char *at = start;
-    if (*start == '{' || *start == '[') {
-        at = skip_container(start, end, true);
-    } else {
-        while (at < end && *at != '{' && *at != '\n') {
-            at++;
-        }
-    }
+    const char *at =
+        *start == '{' || *start == '[' ? skip_container(start, end, true) : skip_stray_text(start, end);
     if (!at) {
         return framed(start, end, end, FRAME_OPEN);
     }

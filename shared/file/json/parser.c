@@ -172,6 +172,8 @@ static bson_type_t read_value(JsonParser *parser, int level) {
 }
 
 static bool read_record(JsonParser *parser) {
+    // Files that were joined end to end keep their byte order marks.
+    json_skip_word(parser, "\uFEFF");
     if (next_token(parser) != '{') {
         json_expected(parser, "a document, which starts with `{`");
         return false;

@@ -40,9 +40,6 @@ size_t scalar_spell_whole(int64_t whole, char text[static SCALAR_TEXT_BYTES]) {
 }
 
 static size_t spell_plain_double(double real, uint64_t digits, int exponent, char *text) {
-    for (; exponent < 0 && digits % 10 == 0; digits /= 10) {
-        exponent++;
-    }
     size_t length = spell_plain(signbit(real), digits, exponent, text);
     if (exponent >= 0) {
         text[length++] = '.';
@@ -51,40 +48,61 @@ static size_t spell_plain_double(double real, uint64_t digits, int exponent, cha
     return length;
 }
 
+// For sizes from 1e-7 to below 2^52, where 128 bits hold every step exactly. The numbers that round to `real`
+// are scaled until about ten to a hundred integers lie among them. Then digits go for as long as one remains.
+static size_t spell_middling(double real, char *text) {
+    int binary_exponent = 0;
+    uint64_t quarters = (uint64_t)(frexp(fabs(real), &binary_exponent) * 0x1p55);
+    int decimals = ((53 - binary_exponent) * 30'103 / 100'000) + 2;
+    int shift = 55 - binary_exponent - decimals;
+    uint64_t fives = 1;
+    for (int left = decimals; left > 0; left--) {
+        fives *= 5;
+    }
+    __uint128_t exact = (__uint128_t)quarters * fives;
+    // Below a power of two, doubles lie half as far apart.
+    uint64_t below = (uint64_t)((exact - (quarters == UINT64_C(1) << 54 ? fives : 2 * fives)) >> shift);
+    uint64_t greatest = (uint64_t)((exact + ((__uint128_t)2 * fives)) >> shift);
+    __uint128_t unit = (__uint128_t)1 << shift;
+    for (; greatest / 10 > below / 10; greatest /= 10, below /= 10, decimals--) {
+        unit *= 10;
+    }
+    uint64_t nearest = greatest;
+    if (greatest - below > 1) {
+        nearest = (uint64_t)(exact / unit);
+        nearest += (2 * (exact - (nearest * unit))) + (nearest % 2) > unit;
+    }
+    return spell_plain_double(real, CLAMP(nearest, below + 1, greatest), -decimals, text);
+}
+
 // Takes the digits of number_spell, which turns to an exponent sooner.
 static size_t respell_double(double real, char *text) {
     uint64_t digits = 0;
     int exponent = 0;
     bool past_point = false;
-    for (const char *rest = text; *rest; rest++) {
-        if (*rest == 'e') {
-            exponent += (int)g_ascii_strtoll(rest + 1, nullptr, 10);
-            break;
-        }
+    const char *rest = text;
+    for (; *rest && *rest != 'e'; rest++) {
         past_point |= *rest == '.';
         if (g_ascii_isdigit(*rest)) {
             digits = (digits * 10) + (uint64_t)(*rest - '0');
             exponent -= past_point;
         }
     }
+    exponent += *rest ? (int)g_ascii_strtoll(rest + 1, nullptr, 10) : 0;
     return spell_plain_double(real, digits, exponent, text);
 }
 
 size_t scalar_spell_double(double real, char text[static SCALAR_TEXT_BYTES]) {
     double size = fabs(real);
-    bool plain = size == 0 || (size >= 1e-7 && size < 1e21);
-    // No two numbers of up to 15 digits are the same double, so one that gives it back is the shortest.
-    double scale = 1;
-    for (int exponent = 0; plain && size * scale < 1e15; exponent -= 2) {
-        int64_t digits = (int64_t)((size * scale) + 0.5);
-        if ((double)digits / scale == size) {
-            return spell_plain_double(real, (uint64_t)digits, exponent, text);
-        }
-        scale *= 100;
+    if (size == 0) {
+        return spell_plain_double(real, 0, 0, text);
+    }
+    if (size >= 1e-7 && size < 0x1p52) {
+        return spell_middling(real, text);
     }
     Number number = number_of_double(real);
     size_t length = number_spell(number_value(&number), text);
-    return plain ? respell_double(real, text) : length;
+    return size >= 1 && size < 1e21 ? respell_double(real, text) : length;
 }
 
 size_t scalar_spell_decimal(Value decimal, char text[static SCALAR_TEXT_BYTES]) {

@@ -6,6 +6,10 @@
 // The most that a server stores. A document with no containers in it has one.
 constexpr int MAX_JSON_LEVELS = 180;
 
+// For looking at eight bytes at a time.
+constexpr uint64_t EACH_BYTE = 0x0101010101010101;
+constexpr uint64_t TOP_BITS = EACH_BYTE * 0x80;
+
 typedef enum {
     WRAPPER_NONE,
     WRAPPER_OID,
@@ -37,12 +41,11 @@ static inline bool json_may_be_wrapper(Value document) {
 
 // The first quote, backslash, control character or byte past ASCII; else `end`.
 static inline const char *json_skip_plain(const char *text, const char *end) {
-    constexpr uint64_t EACH = 0x0101010101010101;
     for (; end - text >= 8; text += 8) {
         uint64_t word = read_uint64((const uint8_t *)text);
-        uint64_t quotes = (word ^ (EACH * '"')) - EACH;
-        uint64_t backslashes = (word ^ (EACH * '\\')) - EACH;
-        uint64_t found = (quotes | backslashes | (word - (EACH * ' ')) | word) & (EACH * 0x80);
+        uint64_t quotes = (word ^ (EACH_BYTE * '"')) - EACH_BYTE;
+        uint64_t backslashes = (word ^ (EACH_BYTE * '\\')) - EACH_BYTE;
+        uint64_t found = (quotes | backslashes | (word - (EACH_BYTE * ' ')) | word) & TOP_BITS;
         if (found) {
             return text + (__builtin_ctzll(found) / 8);
         }

@@ -116,13 +116,6 @@ static bson_type_t read_string(JsonParser *parser) {
     return BSON_TYPE_UTF8;
 }
 
-static bool skip_word(JsonParser *parser, const char *word) {
-    size_t length = strlen(word);
-    bool there = (size_t)(parser->end - parser->rest) >= length && memcmp(parser->rest, word, length) == 0;
-    parser->rest += there ? length : 0;
-    return there;
-}
-
 static bson_type_t put_number(JsonParser *parser, Number number) {
     buffer_append(&parser->bson, number.bytes, number.size);
     return number.type;
@@ -195,10 +188,10 @@ static bson_type_t read_number(JsonParser *parser) {
         return BSON_TYPE_EOD;
     }
     const char *point = parser->rest;
-    if (skip_word(parser, ".") && !read_digits(parser, &digits)) {
+    if (json_skip_word(parser, ".") && !read_digits(parser, &digits)) {
         return BSON_TYPE_EOD;
     }
-    if (skip_word(parser, "e") || skip_word(parser, "E")) {
+    if (json_skip_word(parser, "e") || json_skip_word(parser, "E")) {
         parser->rest += json_peek(parser) == '+' || json_peek(parser) == '-';
         return read_digits(parser, &digits) ? put_real(parser, start, UINT64_MAX, 0) : BSON_TYPE_EOD;
     }
@@ -212,20 +205,20 @@ bson_type_t json_read_scalar(JsonParser *parser) {
         return read_string(parser);
     }
     // Python's `json` writes NaN and the infinities as bare words.
-    if (skip_word(parser, first == '-' ? "-Infinity" : "Infinity")) {
+    if (json_skip_word(parser, first == '-' ? "-Infinity" : "Infinity")) {
         return put_number(parser, number_of_double(first == '-' ? -INFINITY : INFINITY));
     }
     if (first == '-' || g_ascii_isdigit(first)) {
         return read_number(parser);
     }
-    if (skip_word(parser, "true") || skip_word(parser, "false")) {
+    if (json_skip_word(parser, "true") || json_skip_word(parser, "false")) {
         *buffer_extend(&parser->bson, 1) = first == 't';
         return BSON_TYPE_BOOL;
     }
-    if (skip_word(parser, "null")) {
+    if (json_skip_word(parser, "null")) {
         return BSON_TYPE_NULL;
     }
-    if (skip_word(parser, "NaN")) {
+    if (json_skip_word(parser, "NaN")) {
         return put_number(parser, number_of_double(NAN));
     }
     json_expected(parser, g_ascii_isupper(first)

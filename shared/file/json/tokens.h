@@ -9,6 +9,13 @@ static inline char json_peek(const JsonParser *parser) {
     return parser->rest < parser->end ? *parser->rest : '\0';
 }
 
+static inline bool json_skip_word(JsonParser *parser, const char *word) {
+    size_t length = strlen(word);
+    bool there = (size_t)(parser->end - parser->rest) >= length && memcmp(parser->rest, word, length) == 0;
+    parser->rest += there ? length : 0;
+    return there;
+}
+
 // Notes the place and the reason, and is false.
 #define JSON_FAIL(parser, at, ...)                                                                           \
     ((parser)->rest = (at), g_snprintf((parser)->reason, sizeof(parser)->reason, __VA_ARGS__), false)
