@@ -136,6 +136,16 @@ static bool is_utf8(const char *encoding) {
            g_ascii_strcasecmp(encoding, "UTF8") == 0;
 }
 
+static bool check_unmarked(const Recoder *recoder, Slab head, Error *error) {
+    if (!recoder_is_wide(recoder)) {
+        return sniff_check_text(head, error);
+    }
+    // Any delimiter or line break has a zero byte.
+    return head.size == 0 || memchr(head.data, 0, head.size) ||
+           FAIL(error, ERROR_PERMANENT,
+                "this is not UTF-16 or UTF-32, as it has no zero bytes; check `encoding`");
+}
+
 static bool detect_encoding(Content *content, const char *stated, Slab head, Error *error) {
     ByteOrderMark mark = sniff_byte_order_mark(head);
     const char *encoding = mark.encoding ? mark.encoding : stated;
@@ -144,7 +154,7 @@ static bool detect_encoding(Content *content, const char *stated, Slab head, Err
         return mark.encoding || sniff_check_text(head, error);
     }
     content->recoder = recoder_new(encoding, error);
-    if (!content->recoder || (!recoder_is_wide(content->recoder) && !sniff_check_text(head, error))) {
+    if (!content->recoder || !(mark.encoding || check_unmarked(content->recoder, head, error))) {
         return false;
     }
     buffer_append(&content->foreign, content->window.data + content->start, available(content));

@@ -22,21 +22,25 @@ struct Input {
     size_t end_offset; // SIZE_MAX for the file's end
 };
 
+static bool open_content(Input *input, const FileInput *settings, const char *folder, Error *error) {
+    input->file = disk_file_open(folder, input->name, error);
+    if (input->file && fingerprint_check(value_of_bson(input->context), input->file, true, error)) {
+        input->content = content_open(settings, input->file, error);
+    }
+    return input->content || FAIL_WITHIN(error, "%s", input->name);
+}
+
 Input *input_open(const FileInput *input, const char *folder, Value context, Range range, Error *error) {
-    g_autoptr(Input) opened = g_new0(Input, 1);
-    opened->format = input->name.format;
-    opened->context = value_to_bson(context);
-    opened->name = value_text(value_field(value_of_bson(opened->context), "file"));
-    opened->layout = value_field(value_of_bson(opened->context), "layout");
-    opened->file = disk_file_open(folder, opened->name, error);
-    if (opened->file && fingerprint_check(context, opened->file, true, error)) {
-        opened->content = content_open(input, opened->file, error);
+    bson_t *copy = value_to_bson(context);
+    Input *opened = g_new(Input, 1);
+    *opened = (Input){.format = input->name.format,
+                      .context = copy,
+                      .name = value_text(value_field(value_of_bson(copy), "file")),
+                      .layout = value_field(value_of_bson(copy), "layout")};
+    if (!open_content(opened, input, folder, error) || !input_move_to(opened, range, error)) {
+        g_clear_pointer(&opened, input_destroy);
     }
-    if (!opened->content) {
-        error_prefix(error, "%s", opened->name);
-        return nullptr;
-    }
-    return input_move_to(opened, range, error) ? g_steal_pointer(&opened) : nullptr;
+    return opened;
 }
 
 void input_destroy(Input *input) {
