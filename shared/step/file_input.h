@@ -15,6 +15,7 @@ typedef struct {
     char delimiter;          // or 0
     char decimal_mark;       // or 0
     bool plain_quotes;       // `quotes: false`
+    Value step; // the whole definition, for a check of the fields that it reads; the caller sets it, or not
 } FileInput;
 
 // Checks the section's keys too. The result starts as zeros.

@@ -1,5 +1,6 @@
 #include "shared/file/csv/csv.h"
 #include "shared/file/csv/header.h"
+#include "shared/file/csv/mentions.h"
 #include "shared/file/csv/survey.h"
 
 // Enough to tell the decimal mark, which then holds for the whole file.
@@ -132,7 +133,7 @@ static bool lay_out(const FileInput *input, Slab head, Row *row, Layout *layout,
     }
     return (named || check_header_row(row, survey.header.lines + 1, error)) &&
            header_read(input, named ? nullptr : row, layout, texts, error) &&
-           study_rows(input, head, *first, row, layout, error);
+           mentions_check(input->step, layout, error) && study_rows(input, head, *first, row, layout, error);
 }
 
 bson_t *csv_inspect(const FileInput *input, Slab head, Mark *first, Error *error) {
