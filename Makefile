@@ -145,7 +145,7 @@ lint:
 	@tests/scripts/install-packages.sh --linters
 	clang-format-22 --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources .ci/run tests/scripts/*.sh
-	$(MAKE) -s $(JOBS) tidy analyze
+	$(MAKE) -s $(JOBS) --keep-going tidy analyze
 
 format:
 	clang-format-22 -i $(C_FILES)
