@@ -1,10 +1,11 @@
 #include "reader_node/launcher.h"
 
-#include "reader_node/flow/step.h"
+#include "reader_node/flow/flow.h"
+#include "reader_node/flow/preflight.h"
+#include "reader_node/repository/orders.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/chunk_step.h"
 #include "reader_node/step/meter.h"
-#include "reader_node/step/resumption.h"
 #include "shared/base/clock.h"
 #include "shared/node/stop.h"
 
@@ -12,37 +13,11 @@ bool launcher_configure(Settings *settings, Error *error) {
     return startup(NODE_READER, settings, error) && connections_load("chunkline-reader", error);
 }
 
-static bool check_connection(const Job *job, size_t index, const Namespace *name, const char *key_path,
-                             Error *error) {
-    if (name->connection && !connection_named(name->connection, error)) {
-        job_locate_error(job, index, key_path, error);
-        return false;
-    }
-    return true;
-}
-
-// On any connection, as receipts lie in a database of that name. The server tells no databases apart by case.
-static bool check_outside_repository(const Settings *settings, const Job *job, size_t index,
-                                     const Namespace *target, Error *error) {
-    if (g_ascii_strcasecmp(target->database, settings->repository) == 0) {
-        error_set(error, ERROR_USAGE, nullptr,
-                  "the database `%s` holds Chunkline's own records; write to another, or set another "
-                  "CHUNKLINE_REPOSITORY",
-                  settings->repository);
-        job_locate_error(job, index, "write.collection", error);
-        return false;
-    }
-    return true;
-}
-
 Job *launcher_load_job(const Settings *settings, const char *path, const char *const *assignments,
                        Error *error) {
     g_autoptr(Job) job = job_load(path, assignments, (const char *const *)environ, error);
     for (size_t index = 0; job && index < job_step_count(job); index++) {
-        g_autoptr(StepDefinition) step = job_bind_step(job, index, error);
-        if (!step || !check_connection(job, index, &step->source, "read.connection", error) ||
-            !check_connection(job, index, &step->target, "write.connection", error) ||
-            !check_outside_repository(settings, job, index, &step->target, error)) {
+        if (!preflight_check_places(settings, job, index, false, error)) {
             return nullptr;
         }
     }
@@ -51,52 +26,6 @@ Job *launcher_load_job(const Settings *settings, const char *path, const char *c
 
 static bool resumes(const Execution *execution, bool again) {
     return !again && execution->instance && !has_status(execution->newest, STATUS_ABANDONED);
-}
-
-// Finds, before anything is written, what would refuse a step. Its other failures are left for the step to
-// meet and record: a source that is missing may be one that an earlier step has yet to write.
-static bool check_steps(const Execution *execution, bool resuming, Error *error) {
-    for (size_t index = 0; index < job_step_count(execution->job); index++) {
-        g_autoptr(StepDefinition) step = job_bind_step(execution->job, index, error);
-        if (!step) {
-            return false;
-        }
-        g_autoptr(bson_t) record = resuming ? step_record_read(execution, step->name, error) : bson_new();
-        if (!record || !resumption_check_definition(execution->job, index, step, record, error)) {
-            return false;
-        }
-        if (!has_status(record, STATUS_COMPLETED)) {
-            g_autoptr(Survey) survey = survey_new(execution->job, index, error);
-            if (survey ? !resumption_check_collections(survey, record, error)
-                       : error->kind != ERROR_PERMANENT) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
-// A step under a new name would start from nothing, and write again what the old one wrote.
-static bool check_no_step_is_gone(const Execution *execution, Error *error) {
-    g_autoptr(GPtrArray) records = step_records_read(execution, error);
-    for (guint number = 0; records && number < records->len; number++) {
-        Value record = value_of_bson(records->pdata[number]);
-        const char *name = step_record_name(records->pdata[number]);
-        bool present = value_missing(value_field(record, "definition"));
-        for (size_t index = 0; !present && index < job_step_count(execution->job); index++) {
-            g_autoptr(StepDefinition) step = job_bind_step(execution->job, index, error);
-            present = step && g_strcmp0(step->name, name) == 0;
-        }
-        if (!present) {
-            error_set(error, ERROR_USAGE, nullptr,
-                      "this instance has started the step `%s`, which the job no longer has; put it back to "
-                      "resume, or start afresh with --again",
-                      name);
-            job_locate_error(execution->job, 0, "name", error);
-            return false;
-        }
-    }
-    return records;
 }
 
 static bool abandon_newest(const Execution *execution, Error *error) {
@@ -118,12 +47,12 @@ static bool abandon_newest(const Execution *execution, Error *error) {
 }
 
 // EXIT_COMPLETED means that the execution has started.
-static ExitCode admit(Execution *execution, bool again, Error *error) {
+static ExitCode admit(Execution *execution, bool again, bool *resumed, Error *error) {
     if (!again && has_status(execution->newest, STATUS_COMPLETED)) {
         return EXIT_ALREADY_COMPLETED;
     }
-    bool resuming = resumes(execution, again);
-    if ((resuming && !check_no_step_is_gone(execution, error)) || !check_steps(execution, resuming, error)) {
+    g_autoptr(Progress) progress = progress_read(execution, resumes(execution, again), error);
+    if (!progress || !preflight_check(progress, error)) {
         return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
     }
     if (!execution_lock(execution, error)) {
@@ -133,7 +62,7 @@ static ExitCode admit(Execution *execution, bool again, Error *error) {
     if (!again && completed) {
         return EXIT_ALREADY_COMPLETED;
     }
-    resuming = resumes(execution, again);
+    bool resuming = *resumed = resumes(execution, again);
     if ((execution->instance && !completed && !resuming && !abandon_newest(execution, error)) ||
         !execution_start(execution, !resuming, error)) {
         return EXIT_FAILED;
@@ -145,35 +74,34 @@ static ExitCode admit(Execution *execution, bool again, Error *error) {
     return EXIT_COMPLETED;
 }
 
-static Status run_steps(const Execution *execution, Error *error) {
-    Status status = STATUS_COMPLETED;
-    for (size_t index = 0; status == STATUS_COMPLETED && index < job_step_count(execution->job); index++) {
-        status = index > 0 && stop_requested() ? STATUS_STOPPED : step_take_turn(execution, index, error);
-    }
-    Error recording = {};
-    if (!execution_finish(execution, status, status == STATUS_FAILED ? error->message : nullptr,
-                          &recording) &&
-        status != STATUS_FAILED) {
-        *error = recording;
-        return STATUS_FAILED;
-    }
-    return status;
-}
-
-static ExitCode finish(const LogScope *scope, Status status, const Error *error, int64_t started_at) {
+// Consumes `fields`, which are as outcome_to_bson gives them.
+static ExitCode finish(const LogScope *scope, const Outcome *outcome, bson_t *fields, int64_t started_at) {
     double seconds = (double)(clock_ms() - started_at) / 1000;
     g_autofree char *duration = duration_describe(seconds);
-    bson_t *fields = outcome_fields(status, status == STATUS_FAILED ? error->message : nullptr);
+    g_autofree char *ended = outcome_describe(fields);
     BSON_APPEND_DOUBLE(fields, "seconds", seconds);
-    if (status == STATUS_FAILED) {
-        LOG_ERROR_EVENT("job.finished", scope, fields,
-                        "%s FAILED after %s: %s. Nothing is lost; the same command resumes it", scope->job,
-                        duration, error->message);
+    if (outcome->status == STATUS_FAILED) {
+        LOG_ERROR_EVENT("job.finished", scope, fields, "%s %s after %s: %s%s", scope->job, ended, duration,
+                        outcome->error.message,
+                        strstr(outcome->error.message, "--again") || outcome->declared
+                            ? ""
+                            : ". Nothing is lost; the same command resumes it");
         return EXIT_FAILED;
     }
-    LOG_EVENT("job.finished", scope, fields, "%s %s after %s%s", scope->job, status_name(status), duration,
-              status == STATUS_STOPPED ? "; the same command resumes it" : "");
-    return status == STATUS_STOPPED ? EXIT_STOPPED : EXIT_COMPLETED;
+    g_autofree char *outlook =
+        outcome->paused ? g_strdup_printf("; after `chunkline approve %s`, the same command resumes it",
+                                          scope->instance)
+                        : g_strdup("; the same command resumes it");
+    LOG_EVENT("job.finished", scope, fields, "%s %s after %s%s", scope->job, ended, duration,
+              outcome->status == STATUS_STOPPED ? outlook : "");
+    return outcome->status == STATUS_STOPPED ? EXIT_STOPPED : EXIT_COMPLETED;
+}
+
+static ExitCode run_flow(const Execution *execution, bool resumed, const LogScope *scope, int64_t started_at) {
+    g_autoptr(OrderWatch) watch = order_watch_new(execution);
+    Outcome outcome = {};
+    bson_t *fields = flow_run(execution, resumed, &outcome);
+    return finish(scope, &outcome, fields, started_at);
 }
 
 ExitCode launcher_run(const Settings *settings, const Job *job, bool again) {
@@ -181,13 +109,14 @@ ExitCode launcher_run(const Settings *settings, const Job *job, bool again) {
     Error error = {};
     g_autoptr(Execution) execution = execution_new(settings, job, &error);
     ExitCode refusal = error.kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
+    bool resumed = false;
     if (execution) {
-        refusal = admit(execution, again, &error);
+        refusal = admit(execution, again, &resumed, &error);
     }
     LogScope scope = {.job = job_name(job), .instance = execution ? execution->instance : nullptr};
     switch (refusal) {
     case EXIT_COMPLETED:
-        return finish(&scope, run_steps(execution, &error), &error, started_at);
+        return run_flow(execution, resumed, &scope, started_at);
     case EXIT_USAGE:
         return startup_failed(&error);
     case EXIT_ALREADY_COMPLETED:
@@ -201,6 +130,7 @@ ExitCode launcher_run(const Settings *settings, const Job *job, bool again) {
                           error.message, scope.job);
         return refusal;
     default:
-        return finish(&scope, stop_requested() ? STATUS_STOPPED : STATUS_FAILED, &error, started_at);
+        Outcome outcome = {.status = stop_requested() ? STATUS_STOPPED : STATUS_FAILED, .error = error};
+        return finish(&scope, &outcome, outcome_to_bson(&outcome, nullptr, &(Counts){}), started_at);
     }
 }

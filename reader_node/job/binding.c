@@ -96,6 +96,7 @@ static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error
 
 static bool append_value(Bound *bound, const Node *node, Setting setting, bson_type_t *type, Error *error) {
     note_origin(bound, bound->bytes.size, node);
+    setting.context = node->kind == NODE_LIST ? context_of_list(setting.context) : setting.context;
     const Wrapper *wrapper = extended_json_wrapper(node);
     if (node->kind != NODE_SCALAR && !wrapper) {
         *type = node->kind == NODE_LIST ? BSON_TYPE_ARRAY : BSON_TYPE_DOCUMENT;
@@ -162,4 +163,35 @@ const Node *node_find_placeholder(const Node *node, const char *path) {
 
 bool node_has_placeholder(const Node *node) {
     return node_find_placeholder(node, nullptr) != nullptr;
+}
+
+static void placeholder_destroy(Placeholder *placeholder) {
+    g_free(placeholder->name);
+    g_free(placeholder);
+}
+
+static void collect(const Node *node, const char *const *scopes, GHashTable *seen, GPtrArray *found) {
+    if (!node || node->verbatim) {
+        return;
+    }
+    const char *cursor = node->text->str;
+    for (char *path = placeholder_next(&cursor); path; path = placeholder_next(&cursor)) {
+        bool is_new = g_hash_table_add(seen, path);
+        for (const char *const *scope = scopes; is_new && *scope; scope++) {
+            if (g_str_has_prefix(path, *scope) && path[strlen(*scope)] == '.') {
+                Placeholder placeholder = {*scope, g_strdup(path + strlen(*scope) + 1), node->position};
+                g_ptr_array_add(found, g_memdup2(&placeholder, sizeof placeholder));
+            }
+        }
+    }
+    for (size_t i = 0; i < node->values->len; i++) {
+        collect(node_value_at(node, i), scopes, seen, found);
+    }
+}
+
+GPtrArray *node_placeholders(const Node *node, const char *const *scopes) {
+    GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)placeholder_destroy);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
+    collect(node, scopes, seen, found);
+    return found;
 }

@@ -25,3 +25,12 @@ bool node_has_placeholder(const Node *node);
 
 // The first scalar within it that has one under `path`, as for placeholder_under; else nullptr.
 const Node *node_find_placeholder(const Node *node, const char *path);
+
+typedef struct {
+    const char *scope;
+    char *name; // the rest of its path
+    Position position;
+} Placeholder;
+
+// An array of the Placeholders of these scopes within the node, each once. It points into `scopes`.
+GPtrArray *node_placeholders(const Node *node, const char *const *scopes);

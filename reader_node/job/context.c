@@ -13,7 +13,49 @@ static const struct {
     {CONTEXT_STEP, "process", CONTEXT_STAGES},
     {CONTEXT_STEP, "partition", CONTEXT_PARTITION},
     {CONTEXT_STEP, "write", CONTEXT_WRITE},
+    {CONTEXT_STEP, "task", CONTEXT_TASK},
+    {CONTEXT_STEP, "pause", CONTEXT_TEXT},
     {CONTEXT_STEP, nullptr, CONTEXT_DATA},
+    {CONTEXT_TASK, "exec", CONTEXT_TEXT},
+    {CONTEXT_TASK, "command", CONTEXT_COMMAND},
+    {CONTEXT_TASK, nullptr, CONTEXT_DATA},
+    {CONTEXT_COMMAND, "documents", CONTEXT_DATA},
+    {CONTEXT_COMMAND, "document", CONTEXT_DATA},
+    {CONTEXT_COMMAND, "filter", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "query", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "q", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "validator", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "partialFilterExpression", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "arrayFilters", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "restrictSearchWithMatch", CONTEXT_QUERY},
+    {CONTEXT_COMMAND, "let", CONTEXT_EXPRESSION},
+    {CONTEXT_COMMAND, "startWith", CONTEXT_EXPRESSION},
+    {CONTEXT_COMMAND, "projection", CONTEXT_EXPRESSION},
+    {CONTEXT_COMMAND, "fields", CONTEXT_EXPRESSION},
+    {CONTEXT_COMMAND, "pipeline", CONTEXT_SERVER_STAGES},
+    {CONTEXT_COMMAND, "u", CONTEXT_UPDATE},
+    {CONTEXT_COMMAND, "update", CONTEXT_UPDATE},
+    {CONTEXT_COMMAND, "updateMods", CONTEXT_UPDATE},
+    {CONTEXT_COMMAND, "whenMatched", CONTEXT_UPDATE},
+    {CONTEXT_COMMAND, "map", CONTEXT_CODE},
+    {CONTEXT_COMMAND, "reduce", CONTEXT_CODE},
+    {CONTEXT_COMMAND, "finalize", CONTEXT_CODE},
+    {CONTEXT_UPDATE, "$pull", CONTEXT_QUERY},
+    {CONTEXT_UPDATE, nullptr, CONTEXT_DATA},
+    {CONTEXT_SERVER_STAGES, "$limit", CONTEXT_DATA},
+    {CONTEXT_SERVER_STAGES, "$skip", CONTEXT_DATA},
+    {CONTEXT_SERVER_STAGES, "$sample", CONTEXT_DATA},
+    {CONTEXT_SERVER_STAGES, "$sort", CONTEXT_DATA},
+    {CONTEXT_SERVER_STAGES, "$out", CONTEXT_DATA},
+    {CONTEXT_SERVER_STAGES, "$merge", CONTEXT_COMMAND},
+    {CONTEXT_SERVER_STAGES, "$lookup", CONTEXT_COMMAND},
+    {CONTEXT_SERVER_STAGES, "$graphLookup", CONTEXT_COMMAND},
+    {CONTEXT_SERVER_STAGES, "$unionWith", CONTEXT_COMMAND},
+    {CONTEXT_SERVER_STAGES, "$facet", CONTEXT_FACETS},
+    {CONTEXT_SERVER_STAGES, "$unset", CONTEXT_FIELD_NAMES},
+    {CONTEXT_SERVER_STAGES, "$match", CONTEXT_QUERY},
+    {CONTEXT_SERVER_STAGES, nullptr, CONTEXT_EXPRESSION},
+    {CONTEXT_FACETS, nullptr, CONTEXT_SERVER_STAGES},
     {CONTEXT_READ, "filter", CONTEXT_QUERY},
     {CONTEXT_READ, nullptr, CONTEXT_DATA},
     {CONTEXT_PARTITION, "timezone", CONTEXT_TEXT}, // YAML would read +0900 as a number
@@ -64,6 +106,10 @@ Context context_under(Context outer, const char *key) {
     return outer;
 }
 
+Context context_of_list(Context outer) {
+    return outer == CONTEXT_UPDATE ? CONTEXT_SERVER_STAGES : outer;
+}
+
 Context context_within_wrapper(Context outer, const char *wrapper_key) {
     if (context_refusal(outer)) {
         return outer;
@@ -89,6 +135,8 @@ const char *context_refusal(Context context) {
     switch (context) {
     case CONTEXT_STEP:
     case CONTEXT_STAGES:
+    case CONTEXT_SERVER_STAGES:
+    case CONTEXT_FACETS:
         return "a placeholder is data, never a step or a stage; write that out, with placeholders for its "
                "values";
     case CONTEXT_NAME:

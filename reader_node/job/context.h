@@ -19,10 +19,18 @@ typedef enum {
     CONTEXT_REGEX_ARGUMENTS,
     CONTEXT_PATTERN_EXPRESSION,
     CONTEXT_CODE,
+    CONTEXT_TASK,
+    CONTEXT_COMMAND,
+    CONTEXT_UPDATE,        // a document of update operators, or a list of stages
+    CONTEXT_SERVER_STAGES, // within a command, where any of the server's stages may stand
+    CONTEXT_FACETS,
 } Context;
 
-// The context of the value under a key. A list's entries have that of the list.
+// The context of the value under a key.
 Context context_under(Context outer, const char *key);
+
+// The context of the entries of a list that stands there.
+Context context_of_list(Context outer);
 
 // The context of the text within an Extended JSON wrapper.
 Context context_within_wrapper(Context outer, const char *wrapper_key);

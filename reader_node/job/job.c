@@ -1,22 +1,22 @@
 #include "reader_node/job/job.h"
 
-#include "reader_node/job/binding.h"
+#include "reader_node/job/late.h"
 #include "reader_node/job/partition_scope.h"
+#include "reader_node/job/routes.h"
 #include "reader_node/job/scripts.h"
 #include "reader_node/job/step_template.h"
 #include "reader_node/job/yaml.h"
 
-static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps"),
-                                    WORD_LIST("listeners")};
+static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps", "listeners"), nullptr};
 
 struct Job {
     char *path;
     char *folder;
     Node *root;
     const char *name;
-    const Node *steps;
     Parameters *parameters;
-    GPtrArray *templates; // of StepTemplate
+    GPtrArray *outline;
+    Bound listeners;
     bson_t *values;
     bson_t *identity;
 };
@@ -35,7 +35,7 @@ static bool read_name(Job *job, Error *error) {
     return name_check(job->name, nullptr, error) || FAIL_LOCATED(error, name->position);
 }
 
-static bool read_outline(Job *job, Error *error) {
+static bool read_top_level(Job *job, Error *error) {
     if (job->root->kind != NODE_MAPPING) {
         return FAIL_NEAR(error, job->root->position,
                          "a job file must be a mapping; give it `job` and `steps`");
@@ -43,45 +43,29 @@ static bool read_outline(Job *job, Error *error) {
     if (!node_check_keys(job->root, &JOB_KEYS, error) || !read_name(job, error)) {
         return false;
     }
-    job->steps = node_value(job->root, "steps");
-    if (!job->steps || job->steps->kind != NODE_LIST || job->steps->values->len == 0) {
-        return FAIL_NEAR(error, (job->steps ? job->steps : job->root)->position,
+    const Node *steps = node_value(job->root, "steps");
+    if (!steps || steps->kind != NODE_LIST || steps->values->len == 0) {
+        return FAIL_NEAR(error, (steps ? steps : job->root)->position,
                          "`steps` must list one step or more; start each with `- name: NAME`");
     }
     return true;
 }
 
-static const StepTemplate *template_at(const Job *job, size_t index) {
-    return job->templates->pdata[index];
+static StepTemplate *template_at(const Job *job, size_t index) {
+    return job_step(job, index)->template;
 }
 
 static bool read_steps(Job *job, Error *error) {
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
-    for (size_t i = 0; i < job_step_count(job); i++) {
-        const Node *node = node_value_at(job->steps, i);
-        StepTemplate *template =
-            scripts_embed(node, error) ? step_template_new(node, job->parameters, error) : nullptr;
-        if (!template) {
-            return false;
-        }
-        g_ptr_array_add(job->templates, template);
-        g_autoptr(StepDefinition) step = job_bind_step(job, i, error);
-        if (!step) {
-            return false;
-        }
-        if (!g_hash_table_add(names, g_strdup(step->name))) {
-            error_set(error, ERROR_USAGE, nullptr, "an earlier step is named `%s` too; rename one",
-                      step->name);
-            job_locate_error(job, i, "name", error);
-            return false;
-        }
-    }
-    return true;
+    g_autoptr(Node) listeners = scripts_read_listeners(job->root, nullptr, error);
+    job->outline = listeners ? outline_read(node_value(job->root, "steps"), listeners, job->parameters, error)
+                             : nullptr;
+    return job->outline && routes_link(job->outline, error) && late_check_sources(job->outline, error) &&
+           bind_node(listeners, &(Bindings){}, CONTEXT_DATA, &job->listeners, error);
 }
 
 static bool read_job(Job *job, const char *const *assignments, const char *const *environment, Error *error) {
     job->root = yaml_read(job->path, error);
-    if (!job->root || !read_outline(job, error)) {
+    if (!job->root || !read_top_level(job, error)) {
         return false;
     }
     job->parameters = parameters_new(job->root, assignments, environment, error);
@@ -116,9 +100,7 @@ Job *job_load(const char *path, const char *const *assignments, const char *cons
               Error *error) {
     g_autofree char *absolute = g_canonicalize_filename(path, nullptr);
     Job *job = g_new(Job, 1);
-    *job = (Job){.path = g_strdup(path),
-                 .folder = g_path_get_dirname(absolute),
-                 .templates = g_ptr_array_new_with_free_func((GDestroyNotify)step_template_destroy)};
+    *job = (Job){.path = g_strdup(path), .folder = g_path_get_dirname(absolute)};
     if (!read_job(job, assignments, environment, error)) {
         job_destroy(job);
         return nullptr;
@@ -137,7 +119,8 @@ void job_destroy(Job *job) {
         bson_destroy(job->identity);
         bson_destroy(job->values);
         parameters_destroy(job->parameters);
-        g_ptr_array_unref(job->templates);
+        g_clear_pointer(&job->outline, g_ptr_array_unref);
+        bound_release(&job->listeners);
         node_release(job->root);
         g_free(job->folder);
         g_free(job->path);
@@ -161,12 +144,39 @@ const bson_t *job_identity(const Job *job) {
     return job->identity;
 }
 
+Value job_listeners(const Job *job) {
+    return job->listeners.value;
+}
+
 size_t job_step_count(const Job *job) {
-    return job->steps->values->len;
+    return job->outline->len;
+}
+
+const FlowStep *job_step(const Job *job, size_t index) {
+    return outline_step(job->outline, index);
+}
+
+const GPtrArray *job_outline(const Job *job) {
+    return job->outline;
 }
 
 StepDefinition *job_bind_step(const Job *job, size_t index, Error *error) {
-    return step_template_bind(template_at(job, index), (Value){}, error);
+    return job_bind_partition(job, index, (Value){}, error);
+}
+
+bson_t *job_bind_document(const Job *job, size_t index, Error *error) {
+    g_auto(Bound) bound = {};
+    return step_template_bind_node(template_at(job, index), (Value){}, &bound, error)
+               ? value_to_bson(bound.value)
+               : nullptr;
+}
+
+bool job_step_is_late(const Job *job, size_t index, const char *key_path) {
+    return late_within(node_at_path(template_at(job, index)->node, key_path));
+}
+
+bool job_settle_step(const Job *job, size_t index, Value values, Error *error) {
+    return step_template_settle(template_at(job, index), values, error);
 }
 
 bool job_step_varies(const Job *job, size_t index, const char *key_path) {
@@ -175,9 +185,15 @@ bool job_step_varies(const Job *job, size_t index, const char *key_path) {
 }
 
 StepDefinition *job_bind_partition(const Job *job, size_t index, Value context, Error *error) {
+    if (job_step(job, index)->kind != STEP_CHUNK) {
+        error_set(error, ERROR_USAGE, nullptr, "the step `%s` has no `read` and `write`",
+                  job_step(job, index)->name);
+        job_locate_error(job, index, "name", error);
+        return nullptr;
+    }
     return step_template_bind(template_at(job, index), context, error);
 }
 
 void job_locate_error(const Job *job, size_t index, const char *key_path, Error *error) {
-    error_locate(error, node_key_position(node_value_at(job->steps, index), key_path));
+    error_locate(error, node_key_position(job_step(job, index)->node, key_path));
 }

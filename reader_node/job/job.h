@@ -1,6 +1,7 @@
 // A job file with its parameters given.
 #pragma once
 
+#include "reader_node/job/outline.h"
 #include "shared/step/definition.h"
 
 typedef struct Job Job;
@@ -23,10 +24,27 @@ const bson_t *job_parameters(const Job *job);
 // instance ids, so later releases must give the same bytes.
 const bson_t *job_identity(const Job *job);
 
-size_t job_step_count(const Job *job);
+// An array of `{name, source}`.
+Value job_listeners(const Job *job);
 
-// Binds the step's placeholders, but each `${partition.x}` stays as that text. The caller owns the result.
+// Steps are numbered as in outline.h, so those within branches count too.
+size_t job_step_count(const Job *job);
+const FlowStep *job_step(const Job *job, size_t index);
+const GPtrArray *job_outline(const Job *job);
+
+// Binds a chunk step's placeholders, but each `${partition.x}` stays as that text, and the late ones hold
+// stand-ins until the step is settled. Any other kind of step is an error. The caller owns the result.
 StepDefinition *job_bind_step(const Job *job, size_t index, Error *error);
+
+// The same for a step of any kind, without its `next` and its branches.
+bson_t *job_bind_document(const Job *job, size_t index, Error *error);
+
+// Whether a placeholder of late.h stands under a step's key, or with "" anywhere in the step.
+bool job_step_is_late(const Job *job, size_t index, const char *key_path);
+
+// Checks the step with the values of its late placeholders, as late_values gives them, and binds them from
+// now on.
+bool job_settle_step(const Job *job, size_t index, Value values, Error *error);
 
 // Whether a `${partition.x}` stands under a step's key, such as "read.filter" or "process".
 bool job_step_varies(const Job *job, size_t index, const char *key_path);

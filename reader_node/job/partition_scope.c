@@ -7,6 +7,12 @@ static bool has_two_levels(const Node *step) {
     return by && by->values->len > 1;
 }
 
+bool partition_scope_is_custom(const Node *step) {
+    const Node *by = node_at_path(step, "partition.by");
+    by = by && by->values->len == 1 ? node_value_at(by, 0) : by;
+    return by && g_str_equal(by->text->str, "custom");
+}
+
 static bool check_free_of(const Node *node, const char *path, const char *reason, Error *error) {
     const Node *found = node_find_placeholder(node, path);
     return !found || FAIL_NEAR(error, found->position, "%s", reason);
@@ -41,7 +47,7 @@ static bool check_settings(const Node *mapping, const char *const *exempt, Error
 }
 
 bool partition_scope_check(const Node *step, Error *error) {
-    if (!node_value(step, "partition")) {
+    if (!node_value(step, "partition") && !node_at_path(step, "read.file")) {
         return check_free_of(
             step, PARTITION_SCOPE,
             "`${partition.NAME}` has no value in a step without `partition`; add that key, or "
@@ -53,18 +59,31 @@ bool partition_scope_check(const Node *step, Error *error) {
     return check_settings(step, WORD_LIST("read", "process"), error) &&
            (!read || check_settings(read, WORD_LIST("filter"), error)) &&
            (!stages || check_stages(stages, error)) &&
-           (has_two_levels(step) ||
+           (has_two_levels(step) || partition_scope_is_custom(step) ||
             check_free_of(step, "partition.parent",
                           "`${partition.parent}` needs two levels, as in `by: [month, day]`", error));
 }
 
+static void add_stand_in(bson_t *context, const char *name) {
+    g_autofree char *placeholder = g_strdup_printf("${%s.%s}", PARTITION_SCOPE, name);
+    BSON_APPEND_UTF8(context, name, placeholder);
+}
+
 bson_t *partition_scope_stand_ins(const Node *step) {
     bson_t *context = bson_new();
+    if (partition_scope_is_custom(step)) {
+        g_autoptr(GPtrArray) used = node_placeholders(step, WORD_LIST(PARTITION_SCOPE));
+        for (guint number = 0; number < used->len; number++) {
+            add_stand_in(context, ((const Placeholder *)used->pdata[number])->name);
+        }
+        return context;
+    }
+    bool of_files = node_at_path(step, "read.file");
     const char *const *names =
-        WORD_LIST("name", "number", "from", "to", has_two_levels(step) ? "parent" : nullptr);
-    for (; *names && node_value(step, "partition"); names++) {
-        g_autofree char *placeholder = g_strdup_printf("${%s.%s}", PARTITION_SCOPE, *names);
-        BSON_APPEND_UTF8(context, *names, placeholder);
+        of_files ? WORD_LIST("name", "number", "file")
+                 : WORD_LIST("name", "number", "from", "to", has_two_levels(step) ? "parent" : nullptr);
+    for (; *names && (of_files || node_value(step, "partition")); names++) {
+        add_stand_in(context, *names);
     }
     return context;
 }

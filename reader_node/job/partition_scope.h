@@ -5,6 +5,9 @@
 
 constexpr char PARTITION_SCOPE[] = "partition";
 
+// Whether a script gives the partitions, whose contexts may then hold any name.
+bool partition_scope_is_custom(const Node *step);
+
 // Refuses the first one in the step that no partition could bind.
 bool partition_scope_check(const Node *step, Error *error);
 

@@ -3,8 +3,6 @@
 #include "reader_node/job/scalar.h"
 #include "shared/base/spelling.h"
 
-static const char *const PLANNED_SCOPES[] = {"job", "step", "steps", nullptr};
-
 bool placeholder_syntax_in(const char *text) {
     return strstr(text, "${") != nullptr;
 }
@@ -45,13 +43,6 @@ static void collect_paths(Value document, const char *prefix, GPtrArray *paths) 
 }
 
 static bool refuse_path(const char *path, const Bindings *bindings, Error *error) {
-    g_autofree char *scope = g_strndup(path, strcspn(path, "."));
-    if (g_strv_contains(PLANNED_SCOPES, scope)) {
-        return FAIL(
-            error, ERROR_USAGE,
-            "`${%.100s}` is not supported by this release; only `${params.NAME}` and `${partition.NAME}` are",
-            path);
-    }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     collect_paths(bindings->scopes, "", paths);
     g_ptr_array_add(paths, nullptr);
@@ -61,26 +52,74 @@ static bool refuse_path(const char *path, const Bindings *bindings, Error *error
     return FAIL(error, ERROR_USAGE, "unknown placeholder `${%.100s}`; %s", path, hint);
 }
 
-// Moves `cursor` from the `${` to past the `}`.
-static bool look_up(const char **cursor, const Bindings *bindings, Value *value, Error *error) {
-    const char *closing = strchr(*cursor, '}');
-    if (!closing) {
+// Moves `cursor` from the `${` to past the `}`. nullptr if there is none.
+static char *take_path(const char **cursor) {
+    const char *start = *cursor + 2;
+    const char *closing = strchr(start, '}');
+    *cursor = closing ? closing + 1 : *cursor;
+    return closing ? g_strstrip(g_strndup(start, (size_t)(closing - start))) : nullptr;
+}
+
+char *placeholder_next(const char **cursor) {
+    for (const char *opening = strstr(*cursor, "${"); opening; opening = strstr(opening + 2, "${")) {
+        if (opening == *cursor || opening[-1] != '$') {
+            *cursor = opening;
+            return take_path(cursor);
+        }
+    }
+    return nullptr;
+}
+
+static Value find(Value scopes, const char *path) {
+    const char *dot = strchr(path, '.');
+    g_autofree char *scope = g_strndup(path, strcspn(path, "."));
+    Value whole = dot ? value_field(value_field(scopes, scope), dot + 1) : (Value){};
+    return value_missing(whole) ? value_at_path(scopes, path) : whole;
+}
+
+// What within the value the server might take for more than data, or nullptr.
+static const char *find_operator(Value value) {
+    if (value.type == BSON_TYPE_REGEX || value.type == BSON_TYPE_CODE || value.type == BSON_TYPE_CODEWSCOPE) {
+        return value_type_name(value);
+    }
+    FOR_EACH_FIELD (field, value) {
+        const char *found = *field.name == '$' ? field.name : find_operator(field.value);
+        if (found) {
+            return found;
+        }
+    }
+    return nullptr;
+}
+
+// A script may give any value. A partition's bound is a stored one, and so may be a document too.
+static bool check_is_data(const char *path, Value value, Context context, Error *error) {
+    Field first = {};
+    if (value.type == BSON_TYPE_DOCUMENT && value_next_field(value, &first) && *first.name == '$') {
+        return FAIL(error, ERROR_USAGE,
+                    "`${%.100s}` is a document that starts with `%.100s`, which a query would take for an "
+                    "operator",
+                    path, first.name);
+    }
+    bool harmless =
+        context_is_expression(context) || g_strv_contains(WORD_LIST("partition.from", "partition.to"), path);
+    const char *found = harmless ? nullptr : find_operator(value);
+    return !found || FAIL(error, ERROR_USAGE,
+                          "`${%.100s}` holds `%.100s`, which the server would take for more than data; "
+                          "write the operator in the job file, with placeholders for its values",
+                          path, found);
+}
+
+static bool look_up(const char **cursor, const Bindings *bindings, Context context, Value *value,
+                    Error *error) {
+    g_autofree char *path = take_path(cursor);
+    if (!path) {
         return FAIL(error, ERROR_USAGE, "`${` is not closed; add `}`, or write `$${` for a literal `${`");
     }
-    g_autofree char *path = g_strstrip(g_strndup(*cursor + 2, (size_t)(closing - *cursor - 2)));
-    *cursor = closing + 1;
-    *value = value_at_path(bindings->scopes, path);
-    bool document = value->type == BSON_TYPE_DOCUMENT;
-    if (value_missing(*value) || (document && !strchr(path, '.'))) {
+    *value = find(bindings->scopes, path);
+    if (value_missing(*value) || (value->type == BSON_TYPE_DOCUMENT && !strchr(path, '.'))) {
         return refuse_path(path, bindings, error);
     }
-    // A partition's bound is a stored value, and so may be a document.
-    Field first = {};
-    return !document || !value_next_field(*value, &first) || *first.name != '$' ||
-           FAIL(error, ERROR_USAGE,
-                "`${%.100s}` is a document that starts with `%.100s`, which a query would take for an "
-                "operator",
-                path, first.name);
+    return check_is_data(path, *value, context, error);
 }
 
 // All ASCII but letters and digits is escaped, which holds in a character class and with the option x too.
@@ -127,7 +166,7 @@ bool placeholder_fill(const GString *text, const Bindings *bindings, Context con
         }
         bool first = cursor == text->str;
         Value value = {};
-        if (!look_up(&cursor, bindings, &value, error)) {
+        if (!look_up(&cursor, bindings, context, &value, error)) {
             return false;
         }
         if (first && cursor == end && !as_text && !context_is_pattern(context)) {

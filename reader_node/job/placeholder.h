@@ -5,7 +5,7 @@
 #include "reader_node/job/node.h"
 
 typedef struct {
-    Value scopes;        // a document such as {params: {from: ...}}, in which a placeholder is a dotted path
+    Value scopes;        // such as {params: {from: ...}}; below a scope, a dotted path or one dotted name
     GTimeZone *zone;     // of dates that are typed without an offset, or spelt out
     const char *pending; // a scope that holds only stand-ins, which no wrapper can read; or nullptr
 } Bindings;
@@ -18,6 +18,9 @@ bool placeholder_in(const char *text);
 
 // Whether it has one whose path is `path`, such as "partition", or goes on from there. nullptr fits any.
 bool placeholder_under(const char *text, const char *path);
+
+// The path of the first one from `cursor` on, which moves past it; else nullptr. The caller frees it.
+char *placeholder_next(const char **cursor);
 
 // Puts the result into the holder. A text that is one placeholder keeps that value's type, unless `as_text`.
 bool placeholder_fill(const GString *text, const Bindings *bindings, Context context, bool as_text,

@@ -24,6 +24,12 @@ static void add_text(Node *mapping, const char *key, const char *text) {
 
 // How an editor saved the file makes no difference, so that it cannot keep a job from resuming.
 static Node *read_script(const Node *name, Error *error) {
+    if (placeholder_in(name->text->str)) {
+        error_set(error, ERROR_USAGE, nullptr,
+                  "a placeholder is data, never the choice of a script; read `ctx.params` in the script");
+        error_locate(error, name->position);
+        return nullptr;
+    }
     g_autofree char *folder = g_path_get_dirname(name->position.path);
     const char *written = name->text->str;
     g_autofree char *path =
@@ -55,16 +61,14 @@ static bool embed(const Node *stage, size_t index, Error *error) {
     if (value->verbatim || (!is_file && !g_str_equal(key->text->str, "lua"))) {
         return true;
     }
+    if (is_file && node_value(stage, "lua")) {
+        return FAIL_NEAR(error, key->position, "give either `lua` or `lua_file`");
+    }
     if (value->kind != NODE_SCALAR || node_is_null(value)) {
         return FAIL_NEAR(
             error, key->position, "%s",
             is_file ? "`lua_file` takes the path of a script"
                     : "`lua` takes the text of a script; write `lua: |`, and indent the script below it");
-    }
-    if (is_file && placeholder_in(value->text->str)) {
-        return FAIL_NEAR(
-            error, value->position,
-            "a placeholder is data, never the choice of a script; read `ctx.params` in the script");
     }
     Node *script = is_file ? read_script(value, error)
                            : verbatim(value->text->str, (gssize)value->text->len, value->position);
@@ -75,15 +79,67 @@ static bool embed(const Node *stage, size_t index, Error *error) {
     return script;
 }
 
-bool scripts_embed(const Node *step, Error *error) {
-    const Node *stages = node_value(step, "process");
-    for (size_t i = 0; stages && i < stages->values->len; i++) {
-        const Node *stage = node_value_at(stages, i);
-        for (size_t field = 0; field < stage->keys->len; field++) {
-            if (!embed(stage, field, error)) {
-                return false;
-            }
+static bool embed_all(const Node *mapping, Error *error) {
+    for (size_t field = 0; mapping && field < mapping->keys->len; field++) {
+        if (!embed(mapping, field, error)) {
+            return false;
         }
     }
     return true;
+}
+
+Node *scripts_read_listeners(const Node *mapping, const Node *inherited, Error *error) {
+    const Node *names = node_value(mapping, "listeners");
+    g_autoptr(Node) scripts = node_new(NODE_LIST, node_key_position(mapping, "listeners"));
+    for (size_t i = 0; inherited && i < inherited->values->len; i++) {
+        node_add(scripts, nullptr, inherited->values->pdata[i]);
+    }
+    bool listed = !names || names->kind == NODE_LIST;
+    for (size_t i = 0; names && listed && i < names->values->len; i++) {
+        const Node *name = node_value_at(names, i);
+        listed = name->kind == NODE_SCALAR && !node_is_null(name);
+        g_autoptr(Node) script = listed ? read_script(name, error) : nullptr;
+        if (script) {
+            node_add(scripts, nullptr, script);
+        } else if (listed) {
+            return nullptr;
+        }
+    }
+    if (!listed) {
+        error_set(error, ERROR_USAGE, nullptr,
+                  "`listeners` takes a list of scripts' paths, as in `listeners: [audit.lua]`");
+        error_locate(error, scripts->position);
+        return nullptr;
+    }
+    return g_steal_pointer(&scripts);
+}
+
+static Node *without_flow(const Node *step, Node *listeners) {
+    Node *copy = node_new(NODE_MAPPING, step->position);
+    for (size_t i = 0; i < step->keys->len; i++) {
+        if (!g_strv_contains(WORD_LIST("next", "parallel", "listeners"), node_key_at(step, i)->text->str)) {
+            node_add(copy, step->keys->pdata[i], step->values->pdata[i]);
+        }
+    }
+    if (listeners->values->len > 0) {
+        g_autoptr(Node) key = verbatim("listeners", -1, listeners->position);
+        node_add(copy, key, listeners);
+    }
+    return copy;
+}
+
+Node *scripts_embed(const Node *step, const Node *job_listeners, Error *error) {
+    if (step->kind != NODE_MAPPING) {
+        return node_acquire((Node *)step);
+    }
+    const Node *stages = node_value(step, "process");
+    for (size_t i = 0; stages && i < stages->values->len; i++) {
+        if (!embed_all(node_value_at(stages, i), error)) {
+            return nullptr;
+        }
+    }
+    g_autoptr(Node) listeners = embed_all(node_value(step, "task"), error)
+                                    ? scripts_read_listeners(step, job_listeners, error)
+                                    : nullptr;
+    return listeners ? without_flow(step, listeners) : nullptr;
 }

@@ -1,8 +1,9 @@
 #include "reader_node/job/step_template.h"
 
-#include "reader_node/job/binding.h"
+#include "reader_node/job/late.h"
 #include "reader_node/job/partition_scope.h"
 #include "reader_node/job/scalar.h"
+#include "reader_node/job/step_check.h"
 #include "shared/value/calendar.h"
 
 // The zone is bound ahead of the step, whose dates depend on it.
@@ -25,53 +26,79 @@ static GTimeZone *read_zone(const Node *step, const Parameters *parameters, Erro
     return zone;
 }
 
-StepTemplate *step_template_new(const Node *node, const Parameters *parameters, Error *error) {
-    GTimeZone *zone = partition_scope_check(node, error) ? read_zone(node, parameters, error) : nullptr;
+static bool check_program(const Node *step, Error *error) {
+    const Node *arguments = node_at_path(step, "task.exec");
+    const Node *program = arguments && arguments->values->len > 0 ? node_value_at(arguments, 0) : nullptr;
+    return !program || !node_has_placeholder(program) ||
+           FAIL_NEAR(error, program->position,
+                     "a placeholder is data, never the choice of a program; pass it as an argument");
+}
+
+StepTemplate *step_template_new(Node *node, StepKind kind, const Parameters *parameters, Error *error) {
+    bool placed =
+        partition_scope_check(node, error) && late_check_places(node, error) && check_program(node, error);
+    GTimeZone *zone = placed ? read_zone(node, parameters, error) : nullptr;
     if (!zone) {
         return nullptr;
     }
     StepTemplate *template = g_new(StepTemplate, 1);
-    *template = (StepTemplate){.node = node,
+    *template = (StepTemplate){.node = node_acquire(node),
+                               .kind = kind,
                                .zone = zone,
                                .parameters = parameters_values(parameters, zone),
-                               .stand_ins = partition_scope_stand_ins(node)};
+                               .stand_ins = partition_scope_stand_ins(node),
+                               .late = late_placeholders(node),
+                               .all_late_values = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
     return template;
 }
 
 void step_template_destroy(StepTemplate *template) {
+    node_release(template->node);
     g_time_zone_unref(template->zone);
     bson_destroy(template->parameters);
     bson_destroy(template->stand_ins);
+    g_ptr_array_unref(template->late);
+    g_ptr_array_unref(template->all_late_values);
     g_free(template);
 }
 
-// A step that reads a share of its source suggests that only that share of the target is meant to go.
-static bool check_scope_is_stated(const Node *node, const StepDefinition *step, Error *error) {
-    if (step->mode != WRITE_REBUILD || node_at_path(node, "write.scope")) {
-        return true;
-    }
-    bool bounded = !value_missing(step->partition.from) || !value_missing(step->partition.to);
-    return (!bounded && !node_has_placeholder(node_at_path(node, "read.filter"))) ||
-           FAIL_NEAR(
-               error, node_key_position(node, "write.mode"),
-               "a rebuild %s must state its `scope`; give a filter for the target's documents that this run "
-               "replaces, or `scope: all` to delete the others too",
-               bounded ? "with `partition.from` or `partition.to`" : "whose filter holds a placeholder");
-}
-
-StepDefinition *step_template_bind(const StepTemplate *template, Value context, Error *error) {
+static bool bind_with(const StepTemplate *template, const bson_t *late, Value context, Bound *bound,
+                      Error *error) {
     bool pending = value_missing(context);
     g_autoptr(bson_t) scopes = BCON_NEW("params", BCON_DOCUMENT(template->parameters));
     value_append_to(scopes, PARTITION_SCOPE, pending ? value_of_bson(template->stand_ins) : context);
+    bson_concat(scopes, late);
     Bindings bindings = {value_of_bson(scopes), template->zone, pending ? PARTITION_SCOPE : nullptr};
+    return bind_node(template->node, &bindings, CONTEXT_STEP, bound, error);
+}
+
+bool step_template_settle(StepTemplate *template, Value late_values, Error *error) {
+    g_autoptr(bson_t) late = value_to_bson(late_values);
     g_auto(Bound) bound = {};
-    if (!bind_node(template->node, &bindings, CONTEXT_STEP, &bound, error)) {
-        return nullptr;
+    if (!bind_with(template, late, (Value){}, &bound, error) || !step_check(template, &bound, error)) {
+        return false;
     }
-    g_autoptr(StepDefinition) step = step_definition_new(bound.value, error);
-    if (!step) {
-        error_locate(error, bound_position(&bound, error->at));
-        return nullptr;
+    template->late_values = late;
+    g_ptr_array_add(template->all_late_values, g_steal_pointer(&late));
+    return true;
+}
+
+bool step_template_bind_node(const StepTemplate *template, Value context, Bound *bound, Error *error) {
+    return bind_with(template, template->late_values, context, bound, error);
+}
+
+StepDefinition *step_template_bind(const StepTemplate *template, Value context, Error *error) {
+    g_auto(Bound) bound = {};
+    return step_template_bind_node(template, context, &bound, error)
+               ? step_check_definition(template, &bound, error)
+               : nullptr;
+}
+
+bool step_template_has_script(const StepTemplate *template) {
+    const Node *stages = node_value(template->node, "process");
+    bool found = node_value(template->node, "listeners") || node_at_path(template->node, "task.lua");
+    for (size_t i = 0; !found && stages && i < stages->values->len; i++) {
+        found = node_value(node_value_at(stages, i), "lua");
     }
-    return check_scope_is_stated(template->node, step, error) ? g_steal_pointer(&step) : nullptr;
+    return found;
 }

@@ -1,5 +1,7 @@
 #include "reader_node/replay/correction.h"
 
+#include "reader_node/job/late.h"
+#include "reader_node/job/step_template.h"
 #include "reader_node/replay/stored_parameters.h"
 #include "reader_node/step/resumption.h"
 #include "shared/pipeline/pipeline.h"
@@ -56,10 +58,30 @@ static bool check_step(const Job *job, size_t index, const StepDefinition *step,
     return pipeline;
 }
 
+static Value stored_value(const Placeholder *placeholder, [[maybe_unused]] size_t number, void *record,
+                          Error *error) {
+    Value values = value_field(value_field(value_of_bson(record), "bound"), placeholder->scope);
+    Value value = value_field(values, placeholder->name);
+    if (value_missing(value)) {
+        error_set(error, ERROR_USAGE, nullptr,
+                  "the step ran without `${%s.%.100s}`, so a replay has no value for it; write the value out",
+                  placeholder->scope, placeholder->name);
+    }
+    return value;
+}
+
+static StepDefinition *bind_as_it_ran(const Job *job, size_t index, const bson_t *record, Error *error) {
+    g_autoptr(bson_t) values =
+        late_values(job_step(job, index)->template->late, stored_value, (bson_t *)record, error);
+    return values && job_settle_step(job, index, value_of_bson(values), error)
+               ? job_bind_step(job, index, error)
+               : nullptr;
+}
+
 bool correction_find_step(const Job *job, const bson_t *record, size_t *index, Error *error) {
     for (*index = 0; *index < job_step_count(job); ++*index) {
-        g_autoptr(StepDefinition) step = job_bind_step(job, *index, error);
-        if (!step || g_strcmp0(step->name, step_record_name(record)) == 0) {
+        if (g_strcmp0(job_step(job, *index)->name, step_record_name(record)) == 0) {
+            g_autoptr(StepDefinition) step = bind_as_it_ran(job, *index, record, error);
             return step && check_step(job, *index, step, record, error);
         }
     }

@@ -14,7 +14,7 @@ bool has_status(const bson_t *record, Status status) {
     return g_strcmp0(value_text(value_field(value_of_bson(record), "status")), status_name(status)) == 0;
 }
 
-static bson_t *fields_with_exit(Status status, const char *exit_status, const char *message) {
+bson_t *outcome_fields_with_exit(Status status, const char *exit_status, const char *message) {
     g_autofree char *text = message ? g_utf8_make_valid(message, -1) : nullptr;
     bson_t *fields = BCON_NEW("status", BCON_UTF8(status_name(status)));
     // The driver writes nullptr as null, which clears what an earlier run left.
@@ -24,12 +24,12 @@ static bson_t *fields_with_exit(Status status, const char *exit_status, const ch
 }
 
 bson_t *outcome_fields(Status status, const char *message) {
-    return fields_with_exit(status, status == STATUS_STARTED ? nullptr : status_name(status), message);
+    return outcome_fields_with_exit(status, status == STATUS_STARTED ? nullptr : status_name(status), message);
 }
 
 bson_t *step_outcome_fields(Status status, const char *message, const Counts *counts) {
     return status == STATUS_COMPLETED && counts_skipped(counts) > 0
-               ? fields_with_exit(status, "COMPLETED_WITH_SKIPS", message)
+               ? outcome_fields_with_exit(status, "COMPLETED_WITH_SKIPS", message)
                : outcome_fields(status, message);
 }
 
@@ -150,11 +150,11 @@ bool execution_start(Execution *execution, bool fresh, Error *error) {
     return set_execution(execution, fields, error);
 }
 
-bool execution_finish(const Execution *execution, Status status, const char *message, Error *error) {
-    bson_t *fields = outcome_fields(status, message);
-    BSON_APPEND_DATE_TIME(fields, "ended_at", wall_clock_ms());
+bool execution_finish(const Execution *execution, const bson_t *outcome, const bson_t *context, Error *error) {
+    bson_t *fields = bson_copy(outcome);
+    BCON_APPEND(fields, "context", BCON_DOCUMENT(context), "ended_at", BCON_DATE_TIME(wall_clock_ms()));
     return set_execution(execution, fields, error) &&
-           execution_set_instance(execution, outcome_fields(status, message), error);
+           execution_set_instance(execution, bson_copy(outcome), error);
 }
 
 bool execution_abandon_newest(const Execution *execution, Error *error) {

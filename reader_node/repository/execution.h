@@ -21,6 +21,7 @@ bool has_status(const bson_t *record, Status status);
 
 // The fields that tell how something ended. `message` may be nullptr.
 bson_t *outcome_fields(Status status, const char *message);
+bson_t *outcome_fields_with_exit(Status status, const char *exit_status, const char *message);
 
 // The same for a step, whose exit status tells of its skips.
 bson_t *step_outcome_fields(Status status, const char *message, const Counts *counts);
@@ -62,7 +63,8 @@ bool execution_start(Execution *execution, bool fresh, Error *error);
 // Consumes `fields`.
 bool execution_set_instance(const Execution *execution, bson_t *fields, Error *error);
 
-bool execution_finish(const Execution *execution, Status status, const char *message, Error *error);
+// `outcome` is as outcome_fields gives it, and `context` is the job's.
+bool execution_finish(const Execution *execution, const bson_t *outcome, const bson_t *context, Error *error);
 
 // Marks the newest instance as never to be resumed.
 bool execution_abandon_newest(const Execution *execution, Error *error);

@@ -25,6 +25,22 @@ bool step_record_set(const Execution *execution, const char *step, bson_t *field
     return step_record_amend(execution, step, fields, error);
 }
 
+bool step_record_reset(const Execution *execution, const char *step, Error *error) {
+    bson_t *filter = record_id(execution, step);
+    BCON_APPEND(filter, "term", "{", "$lte", BCON_INT64(execution->term), "}");
+    g_autoptr(bson_t) starts = BCON_NEW("$ifNull", "[", "$starts", BCON_INT64(1), "]");
+    g_autoptr(bson_t) kept = BCON_NEW("_id", "$_id", "starts", BCON_DOCUMENT(starts), "job", "$job", "term",
+                                      BCON_INT64(execution->term));
+    int64_t matched =
+        store_update(execution->repository.steps, filter,
+                     BCON_NEW("0", "{", "$replaceWith", BCON_DOCUMENT(kept), "}"), UPDATE_MATCHING, error);
+    return matched > 0 || (matched == 0 && fail_taken_over(error));
+}
+
+int64_t step_record_starts(const bson_t *record) {
+    return bson_empty(record) ? 0 : MAX(value_integer(value_field(value_of_bson(record), "starts")), 1);
+}
+
 const char *step_record_name(const bson_t *record) {
     return value_text(value_at_path(value_of_bson(record), "_id.step"));
 }
@@ -49,11 +65,9 @@ bool step_execution_start(const Execution *execution, const char *step, Error *e
     return set_step_execution(execution, step, fields, error);
 }
 
-bool step_execution_finish(const Execution *execution, const char *step, Status status, const char *message,
-                           const Counts *counts, Error *error) {
-    g_autoptr(bson_t) fields = step_outcome_fields(status, message, counts);
-    counts_append_to(fields, counts);
-    BSON_APPEND_DATE_TIME(fields, "ended_at", wall_clock_ms());
-    return step_record_set(execution, step, bson_copy(fields), error) &&
-           set_step_execution(execution, step, bson_copy(fields), error);
+bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome, const Counts *counts,
+                           const bson_t *context, Error *error) {
+    counts_append_to(outcome, counts);
+    BCON_APPEND(outcome, "context", BCON_DOCUMENT(context), "ended_at", BCON_DATE_TIME(wall_clock_ms()));
+    return set_step_execution(execution, step, outcome, error);
 }

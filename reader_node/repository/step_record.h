@@ -16,6 +16,11 @@ bool step_record_set(const Execution *execution, const char *step, bson_t *field
 // The same for what is no run of the step, and so keeps its place among the others.
 bool step_record_amend(const Execution *execution, const char *step, bson_t *fields, Error *error);
 
+// Leaves nothing in it but the number of its starts.
+bool step_record_reset(const Execution *execution, const char *step, Error *error);
+
+int64_t step_record_starts(const bson_t *record);
+
 const char *step_record_name(const bson_t *record);
 
 // The cluster that holds the step's receipts and rejects.
@@ -26,6 +31,6 @@ bool step_record_may_have_rejects(const bson_t *record);
 
 bool step_execution_start(const Execution *execution, const char *step, Error *error);
 
-// Stores the outcome in the step's record too.
-bool step_execution_finish(const Execution *execution, const char *step, Status status, const char *message,
-                           const Counts *counts, Error *error);
+// Consumes `outcome`, which is as outcome_fields gives it.
+bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome, const Counts *counts,
+                           const bson_t *context, Error *error);

@@ -1,0 +1,90 @@
+#include "reader_node/flow/work.h"
+
+#include "reader_node/flow/flow.h"
+#include "reader_node/repository/plan_store.h"
+#include "reader_node/repository/step_record.h"
+#include "reader_node/step/chunk_step.h"
+#include "reader_node/task/task.h"
+#include "shared/receipt/reject.h"
+
+static Outcome await_approval(const Progress *progress, Turn *turn, const char *prompt) {
+    Outcome outcome = {.status = STATUS_COMPLETED};
+    if (!value_missing(progress_field(progress, turn->index, "approved"))) {
+        return outcome;
+    }
+    outcome.paused = turn_save_with(turn, BCON_NEW("prompt", BCON_UTF8(prompt)), &outcome.error);
+    outcome.status = outcome.paused ? STATUS_STOPPED : STATUS_FAILED;
+    if (outcome.paused) {
+        LOG_EVENT("step.paused", &turn->scope, BCON_NEW("prompt", BCON_UTF8(prompt)),
+                  "%s; after `chunkline approve %s`, the same command goes on", prompt, turn->scope.instance);
+    }
+    return outcome;
+}
+
+Outcome work_run(Progress *progress, Turn *turn, Value step) {
+    Outcome outcome = {};
+    Value retry_limit = value_field(step, "retry_limit");
+    switch (job_step(turn->execution->job, turn->index)->kind) {
+    case STEP_CHUNK:
+        outcome.status = chunk_step_run(turn, &outcome.error);
+        break;
+    case STEP_TASK:
+        outcome.status = task_run(turn, value_field(step, "task"),
+                                  value_missing(retry_limit) ? -1 : value_integer(retry_limit), &outcome.error);
+        break;
+    case STEP_PAUSE:
+        return await_approval(progress, turn, value_text(value_field(step, "pause")));
+    case STEP_PARALLEL:
+        return flow_run_branches(progress, turn->index, turn->memory_bytes);
+    }
+    outcome.fatal = outcome.status == STATUS_FAILED && outcome.error.kind == ERROR_SUPERSEDED;
+    return outcome;
+}
+
+char *work_describe(const Job *job, size_t index, bool settled) {
+    const FlowStep *step = job_step(job, index);
+    if (step->kind == STEP_PARALLEL) {
+        return g_strdup_printf("%u branches side by side", step->branches->len);
+    }
+    if (step->kind == STEP_PAUSE) {
+        return g_strdup("a pause for approval");
+    }
+    if (!settled && job_step_is_late(job, index, "")) {
+        return g_strdup(step->kind == STEP_TASK ? "a task with values that are bound as it starts"
+                                                : "a chunk step with values that are bound as it starts");
+    }
+    if (step->kind == STEP_TASK) {
+        g_autoptr(bson_t) document = job_bind_document(job, index, &(Error){});
+        return task_describe(document ? value_field(value_of_bson(document), "task") : (Value){});
+    }
+    g_autoptr(StepDefinition) definition = job_bind_step(job, index, &(Error){});
+    return definition ? chunk_step_describe(definition) : g_strdup("a chunk step");
+}
+
+static bool discard_items(const Execution *execution, const bson_t *record, Error *error) {
+    if (!bson_has_field(record, "definition")) {
+        return true;
+    }
+    if (!chunk_step_discard(execution, record, error)) {
+        return false;
+    }
+    FOR_EACH_FIELD (plan, value_field(value_of_bson(record), "plans")) {
+        if (!plan_store_delete(execution, value_text(value_field(plan.value, "id")), error)) {
+            return false;
+        }
+    }
+    Connection *target = step_record_target(record, error);
+    return target && store_delete(rejects_in(target, execution->settings->repository),
+                                  rejects_of_step(execution->instance, step_record_name(record)), error);
+}
+
+bool work_discard(Progress *progress, size_t index, Error *error) {
+    const bson_t *record = progress_record(progress, index);
+    int64_t starts = step_record_starts(record);
+    if (!discard_items(progress->execution, record, error) ||
+        !step_record_reset(progress->execution, step_record_name(record), error)) {
+        return false;
+    }
+    progress_replace(progress, index, BCON_NEW("starts", BCON_INT64(starts)));
+    return true;
+}

@@ -1,0 +1,15 @@
+// What each kind of step does between its listeners.
+#pragma once
+
+#include "reader_node/flow/outcome.h"
+#include "reader_node/flow/progress.h"
+
+// `step` is as job_bind_document gives it.
+Outcome work_run(Progress *progress, Turn *turn, Value step);
+
+// One line that tells what the step does, with a late placeholder's stand-in nowhere in it. The caller frees
+// it.
+char *work_describe(const Job *job, size_t index, bool settled);
+
+// Throws away all that the step has stored but the number of its starts.
+bool work_discard(Progress *progress, size_t index, Error *error);
