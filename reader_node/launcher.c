@@ -89,15 +89,16 @@ static ExitCode finish(const LogScope *scope, const Outcome *outcome, bson_t *fi
         return EXIT_FAILED;
     }
     g_autofree char *outlook =
-        outcome->paused ? g_strdup_printf("; after `chunkline approve %s`, the same command resumes it",
-                                          scope->instance)
-                        : g_strdup("; the same command resumes it");
+        outcome->paused
+            ? g_strdup_printf("; after `chunkline approve %s`, the same command resumes it", scope->instance)
+            : g_strdup("; the same command resumes it");
     LOG_EVENT("job.finished", scope, fields, "%s %s after %s%s", scope->job, ended, duration,
               outcome->status == STATUS_STOPPED ? outlook : "");
     return outcome->status == STATUS_STOPPED ? EXIT_STOPPED : EXIT_COMPLETED;
 }
 
-static ExitCode run_flow(const Execution *execution, bool resumed, const LogScope *scope, int64_t started_at) {
+static ExitCode run_flow(const Execution *execution, bool resumed, const LogScope *scope,
+                         int64_t started_at) {
     g_autoptr(OrderWatch) watch = order_watch_new(execution);
     Outcome outcome = {};
     bson_t *fields = flow_run(execution, resumed, &outcome);

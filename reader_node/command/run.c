@@ -4,6 +4,9 @@
 
 static bool needs_broker(const Job *job) {
     for (size_t index = 0; index < job_step_count(job); index++) {
+        if (job_step(job, index)->kind != STEP_CHUNK) {
+            continue;
+        }
         g_autoptr(StepDefinition) step = job_bind_step(job, index, &(Error){});
         if (!step || step->partition.handler != HANDLER_LOCAL) {
             return true;

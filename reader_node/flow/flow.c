@@ -40,8 +40,8 @@ static bool is_left_alone(const Progress *progress, size_t index) {
 static void declare_failure(const Progress *progress, size_t index, Outcome *outcome) {
     if (outcome->status != STATUS_FAILED) {
         error_set(&outcome->error, ERROR_PERMANENT, nullptr,
-                  "the step `%s` ended as %s, which its `next` leads to `fail`", step_at(progress, index)->name,
-                  progress_exit_status(progress, index));
+                  "the step `%s` ended as %s, which its `next` leads to `fail`",
+                  step_at(progress, index)->name, progress_exit_status(progress, index));
     }
     outcome->status = STATUS_FAILED;
     outcome->declared = true;
@@ -112,7 +112,8 @@ static bool reopen_handled(const Progress *progress, Error *error) {
         }
         if (handled && has_status(progress_record(progress, index), STATUS_FAILED) &&
             !step_record_amend(progress->execution, step_at(progress, index)->name,
-                               BCON_NEW("handled", BCON_BOOL(false), "compensated", BCON_BOOL(true)), error)) {
+                               BCON_NEW("handled", BCON_BOOL(false), "compensated", BCON_BOOL(true)),
+                               error)) {
             return false;
         }
     }

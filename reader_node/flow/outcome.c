@@ -44,7 +44,8 @@ char *outcome_describe(const bson_t *fields) {
 }
 
 static void heed_exit_status(Outcome *outcome, const Turn *turn) {
-    if (outcome->status == STATUS_COMPLETED && g_strcmp0(turn->exit_status, status_name(STATUS_FAILED)) == 0) {
+    if (outcome->status == STATUS_COMPLETED &&
+        g_strcmp0(turn->exit_status, status_name(STATUS_FAILED)) == 0) {
         outcome->status = STATUS_FAILED;
         error_set(&outcome->error, ERROR_PERMANENT, nullptr, "a script has set the exit status FAILED");
     }

@@ -8,7 +8,7 @@ constexpr char PAUSED[] = "PAUSED";
 typedef struct {
     Status status;
     bool paused;   // stopped for approval
-    bool fatal;  // a failure that no `next` may handle
+    bool fatal;    // a failure that no `next` may handle
     bool declared; // a failure through the target `fail`
     Error error;   // for STATUS_FAILED
 } Outcome;

@@ -1,5 +1,6 @@
 #include "reader_node/flow/preflight.h"
 
+#include "reader_node/job/late.h"
 #include "reader_node/job/routes.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/resumption.h"
@@ -42,6 +43,7 @@ bool preflight_check_places(const Settings *settings, const Job *job, size_t ind
 // During a pause, an operator may create anything.
 static bool may_prepare(const FlowStep *earlier, const FlowStep *step) {
     return earlier->kind == STEP_TASK || earlier->kind == STEP_PAUSE ||
+           late_within(node_at_path(earlier->node, "write.collection")) ||
            (node_at_path(earlier->node, "write.file") && node_at_path(step->node, "read.file"));
 }
 
@@ -129,8 +131,8 @@ bool preflight_check_compensated(const Progress *progress, size_t index, Error *
     const char *database = value_text(progress_field(progress, index, "target_database"));
     const char *name = value_text(progress_field(progress, index, "destination"));
     const char *mode = value_text(progress_field(progress, index, "definition.mode"));
-    if (!value_integer(progress_field(progress, index, "compensated")) || written == 0 || !database || !name ||
-        g_strcmp0(mode, write_mode_name(WRITE_INSERT)) != 0) {
+    if (!value_integer(progress_field(progress, index, "compensated")) || written == 0 || !database ||
+        !name || g_strcmp0(mode, write_mode_name(WRITE_INSERT)) != 0) {
         return true;
     }
     Collection target = {step_record_target(progress_record(progress, index), error), database, name};

@@ -67,7 +67,8 @@ static bool admit(Progress *progress, size_t index, int64_t *starts, Error *erro
         job_locate_error(progress->execution->job, index, "start_limit", error);
         return false;
     }
-    return is_void ? work_discard(progress, index, error) : preflight_check_compensated(progress, index, error);
+    return is_void ? work_discard(progress, index, error)
+                   : preflight_check_compensated(progress, index, error);
 }
 
 static bool record_start(Turn *turn, int64_t starts, Error *error) {
@@ -98,7 +99,8 @@ static bson_t *prepare(const Progress *progress, Turn *turn, Error *error) {
     g_autoptr(bson_t) fields = bson_new();
     if (job_step_is_late(execution->job, turn->index, "")) {
         g_autoptr(bson_t) values = progress_bind(progress, turn->index, value_of_bson(turn->context), error);
-        if (!values || !preflight_check_places(execution->settings, execution->job, turn->index, true, error)) {
+        if (!values ||
+            !preflight_check_places(execution->settings, execution->job, turn->index, true, error)) {
             return nullptr;
         }
         if (!value_identical(value_of_bson(values), progress_field(progress, turn->index, "bound"))) {
@@ -182,7 +184,7 @@ Outcome step_take_turn(Progress *progress, size_t index, size_t memory_bytes) {
                          .memory_bytes = memory_bytes,
                          .context = value_to_bson(progress_field(progress, index, "context")),
                          .counts = counts_from(progress_field(progress, index, "counts"))};
-    g_autofree char *description = work_describe(turn.execution->job, index, false);
+    g_autofree char *description = work_describe(turn.execution->job, index);
     LOG_EVENT("step.started", &turn.scope, nullptr, "%s", description);
 
     int64_t started_at = clock_ms();

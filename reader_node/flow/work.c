@@ -29,8 +29,9 @@ Outcome work_run(Progress *progress, Turn *turn, Value step) {
         outcome.status = chunk_step_run(turn, &outcome.error);
         break;
     case STEP_TASK:
-        outcome.status = task_run(turn, value_field(step, "task"),
-                                  value_missing(retry_limit) ? -1 : value_integer(retry_limit), &outcome.error);
+        outcome.status =
+            task_run(turn, value_field(step, "task"),
+                     value_missing(retry_limit) ? -1 : value_integer(retry_limit), &outcome.error);
         break;
     case STEP_PAUSE:
         return await_approval(progress, turn, value_text(value_field(step, "pause")));
@@ -41,7 +42,7 @@ Outcome work_run(Progress *progress, Turn *turn, Value step) {
     return outcome;
 }
 
-char *work_describe(const Job *job, size_t index, bool settled) {
+char *work_describe(const Job *job, size_t index) {
     const FlowStep *step = job_step(job, index);
     if (step->kind == STEP_PARALLEL) {
         return g_strdup_printf("%u branches side by side", step->branches->len);
@@ -49,13 +50,16 @@ char *work_describe(const Job *job, size_t index, bool settled) {
     if (step->kind == STEP_PAUSE) {
         return g_strdup("a pause for approval");
     }
-    if (!settled && job_step_is_late(job, index, "")) {
-        return g_strdup(step->kind == STEP_TASK ? "a task with values that are bound as it starts"
-                                                : "a chunk step with values that are bound as it starts");
-    }
     if (step->kind == STEP_TASK) {
-        g_autoptr(bson_t) document = job_bind_document(job, index, &(Error){});
-        return task_describe(document ? value_field(value_of_bson(document), "task") : (Value){});
+        g_autoptr(bson_t) shown = job_show_step(job, index, &(Error){});
+        return task_describe(shown ? value_field(value_of_bson(shown), "task") : (Value){});
+    }
+    for (const char *const *key = WORD_LIST("read.collection", "read.connection", "read.file",
+                                            "write.collection", "write.connection", "write.file");
+         *key; key++) {
+        if (job_step_is_late(job, index, *key)) {
+            return g_strdup_printf("a chunk step whose `%s` is bound now", *key);
+        }
     }
     g_autoptr(StepDefinition) definition = job_bind_step(job, index, &(Error){});
     return definition ? chunk_step_describe(definition) : g_strdup("a chunk step");

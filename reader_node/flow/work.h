@@ -7,9 +7,8 @@
 // `step` is as job_bind_document gives it.
 Outcome work_run(Progress *progress, Turn *turn, Value step);
 
-// One line that tells what the step does, with a late placeholder's stand-in nowhere in it. The caller frees
-// it.
-char *work_describe(const Job *job, size_t index, bool settled);
+// One line that tells what the step does. The caller frees it.
+char *work_describe(const Job *job, size_t index);
 
 // Throws away all that the step has stored but the number of its starts.
 bool work_discard(Progress *progress, size_t index, Error *error);

@@ -74,9 +74,11 @@ static bool hold_wrapped(const Node *node, const Wrapper *wrapper, Setting setti
     if (!append_container(&content, node, inner, error)) {
         return false;
     }
-    if (setting.bindings->pending && node_find_placeholder(node, setting.bindings->pending)) {
-        g_autofree char *spelt = value_json(value_document(content.bytes.data));
-        return BSON_APPEND_UTF8(holder, HELD, spelt);
+    for (const char *const *scope = setting.bindings->pending; scope && *scope; scope++) {
+        if (node_find_placeholder(node, *scope)) {
+            g_autofree char *spelt = value_json(value_document(content.bytes.data));
+            return BSON_APPEND_UTF8(holder, HELD, spelt);
+        }
     }
     return extended_json_unwrap(wrapper, value_document(content.bytes.data), setting.bindings->zone, holder,
                                 error) ||

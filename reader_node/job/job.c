@@ -7,7 +7,8 @@
 #include "reader_node/job/step_template.h"
 #include "reader_node/job/yaml.h"
 
-static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps", "listeners"), nullptr};
+static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps", "listeners"),
+                                    nullptr};
 
 struct Job {
     char *path;
@@ -57,8 +58,8 @@ static StepTemplate *template_at(const Job *job, size_t index) {
 
 static bool read_steps(Job *job, Error *error) {
     g_autoptr(Node) listeners = scripts_read_listeners(job->root, nullptr, error);
-    job->outline = listeners ? outline_read(node_value(job->root, "steps"), listeners, job->parameters, error)
-                             : nullptr;
+    job->outline =
+        listeners ? outline_read(node_value(job->root, "steps"), listeners, job->parameters, error) : nullptr;
     return job->outline && routes_link(job->outline, error) && late_check_sources(job->outline, error) &&
            bind_node(listeners, &(Bindings){}, CONTEXT_DATA, &job->listeners, error);
 }
@@ -169,6 +170,10 @@ bson_t *job_bind_document(const Job *job, size_t index, Error *error) {
     return step_template_bind_node(template_at(job, index), (Value){}, &bound, error)
                ? value_to_bson(bound.value)
                : nullptr;
+}
+
+bson_t *job_show_step(const Job *job, size_t index, Error *error) {
+    return step_template_show(template_at(job, index), error);
 }
 
 bool job_step_is_late(const Job *job, size_t index, const char *key_path) {

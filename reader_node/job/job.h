@@ -39,6 +39,9 @@ StepDefinition *job_bind_step(const Job *job, size_t index, Error *error);
 // The same for a step of any kind, without its `next` and its branches.
 bson_t *job_bind_document(const Job *job, size_t index, Error *error);
 
+// The same for people to read: each late placeholder stays as its text.
+bson_t *job_show_step(const Job *job, size_t index, Error *error);
+
 // Whether a placeholder of late.h stands under a step's key, or with "" anywhere in the step.
 bool job_step_is_late(const Job *job, size_t index, const char *key_path);
 

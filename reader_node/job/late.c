@@ -5,7 +5,7 @@
 #include "shared/base/spelling.h"
 #include "shared/step/counts.h"
 
-static const char *const LATE_SCOPES[] = {"job", "step", "steps", nullptr};
+static const char *const LATE_SCOPES[] = {LATE_SCOPE_NAMES, nullptr};
 
 GPtrArray *late_placeholders(const Node *node) {
     return node_placeholders(node, LATE_SCOPES);
@@ -102,7 +102,8 @@ bool late_check_sources(const GPtrArray *outline, Error *error) {
 }
 
 bson_t *late_values(const GPtrArray *placeholders,
-                    Value (*value_of)(const Placeholder *placeholder, size_t number, void *data, Error *error),
+                    Value (*value_of)(const Placeholder *placeholder, size_t number, void *data,
+                                      Error *error),
                     void *data, Error *error) {
     g_autoptr(bson_t) scopes = bson_new();
     for (const char *const *scope = LATE_SCOPES; *scope; scope++) {

@@ -138,7 +138,5 @@ GPtrArray *outline_read(const Node *list, const Node *listeners, const Parameter
     g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)flow_step_destroy);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     Reading reading = {steps, parameters, listeners, names};
-    return read_sequence(&reading, list, NO_STEP, &(size_t){}, error)
-               ? g_steal_pointer(&steps)
-               : nullptr;
+    return read_sequence(&reading, list, NO_STEP, &(size_t){}, error) ? g_steal_pointer(&steps) : nullptr;
 }

@@ -5,9 +5,9 @@
 #include "reader_node/job/node.h"
 
 typedef struct {
-    Value scopes;        // such as {params: {from: ...}}; below a scope, a dotted path or one dotted name
-    GTimeZone *zone;     // of dates that are typed without an offset, or spelt out
-    const char *pending; // a scope that holds only stand-ins, which no wrapper can read; or nullptr
+    Value scopes;    // such as {params: {from: ...}}; below a scope, a dotted path or one dotted name
+    GTimeZone *zone; // of dates that are typed without an offset, or spelt out
+    const char *const *pending; // the scopes that hold only text, which no wrapper can read; may be nullptr
 } Bindings;
 
 // Whether the text has a placeholder, or the escape `$${`.

@@ -34,9 +34,9 @@ static bool resolve(const GPtrArray *outline, GHashTable *indexes, const FlowSte
         route->way++;
     }
     if (route->way != WAY_STEP) {
-        return !index || FAIL_NEAR(error, node_key_position(outline_step(outline, *index)->node, "name"),
-                                   "`%s` has a meaning of its own in `next`; rename the step",
-                                   target->text->str);
+        return !index ||
+               FAIL_NEAR(error, node_key_position(outline_step(outline, *index)->node, "name"),
+                         "`%s` has a meaning of its own in `next`; rename the step", target->text->str);
     }
     if (!index) {
         return refuse_target(outline, from, target, error);
@@ -169,9 +169,10 @@ static bool check_graph(const GPtrArray *outline, Error *error) {
             return false;
         }
         if (marks[index] == UNSEEN) {
-            return FAIL_NEAR(error, node_key_position(step->node, "name"),
-                             "the step `%s` is unreachable; name it in a `next` that is reached, or remove it",
-                             step->name);
+            return FAIL_NEAR(
+                error, node_key_position(step->node, "name"),
+                "the step `%s` is unreachable; name it in a `next` that is reached, or remove it",
+                step->name);
         }
     }
     return true;

@@ -42,13 +42,14 @@ StepTemplate *step_template_new(Node *node, StepKind kind, const Parameters *par
         return nullptr;
     }
     StepTemplate *template = g_new(StepTemplate, 1);
-    *template = (StepTemplate){.node = node_acquire(node),
-                               .kind = kind,
-                               .zone = zone,
-                               .parameters = parameters_values(parameters, zone),
-                               .stand_ins = partition_scope_stand_ins(node),
-                               .late = late_placeholders(node),
-                               .all_late_values = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
+    *template =
+        (StepTemplate){.node = node_acquire(node),
+                       .kind = kind,
+                       .zone = zone,
+                       .parameters = parameters_values(parameters, zone),
+                       .stand_ins = partition_scope_stand_ins(node),
+                       .late = late_placeholders(node),
+                       .all_late_values = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
     return template;
 }
 
@@ -62,20 +63,22 @@ void step_template_destroy(StepTemplate *template) {
     g_free(template);
 }
 
-static bool bind_with(const StepTemplate *template, const bson_t *late, Value context, Bound *bound,
-                      Error *error) {
-    bool pending = value_missing(context);
+// `pending` is as in Bindings.
+static bool bind_with(const StepTemplate *template, const bson_t *late, Value context,
+                      const char *const *pending, Bound *bound, Error *error) {
     g_autoptr(bson_t) scopes = BCON_NEW("params", BCON_DOCUMENT(template->parameters));
-    value_append_to(scopes, PARTITION_SCOPE, pending ? value_of_bson(template->stand_ins) : context);
+    value_append_to(scopes, PARTITION_SCOPE,
+                    value_missing(context) ? value_of_bson(template->stand_ins) : context);
     bson_concat(scopes, late);
-    Bindings bindings = {value_of_bson(scopes), template->zone, pending ? PARTITION_SCOPE : nullptr};
+    Bindings bindings = {value_of_bson(scopes), template->zone, pending};
     return bind_node(template->node, &bindings, CONTEXT_STEP, bound, error);
 }
 
 bool step_template_settle(StepTemplate *template, Value late_values, Error *error) {
     g_autoptr(bson_t) late = value_to_bson(late_values);
     g_auto(Bound) bound = {};
-    if (!bind_with(template, late, (Value){}, &bound, error) || !step_check(template, &bound, error)) {
+    if (!bind_with(template, late, (Value){}, WORD_LIST(PARTITION_SCOPE), &bound, error) ||
+        !step_check(template, &bound, error)) {
         return false;
     }
     template->late_values = late;
@@ -84,13 +87,32 @@ bool step_template_settle(StepTemplate *template, Value late_values, Error *erro
 }
 
 bool step_template_bind_node(const StepTemplate *template, Value context, Bound *bound, Error *error) {
-    return bind_with(template, template->late_values, context, bound, error);
+    return bind_with(template, template->late_values, context,
+                     WORD_LIST(value_missing(context) ? PARTITION_SCOPE : nullptr), bound, error);
 }
 
 StepDefinition *step_template_bind(const StepTemplate *template, Value context, Error *error) {
     g_auto(Bound) bound = {};
     return step_template_bind_node(template, context, &bound, error)
                ? step_check_definition(template, &bound, error)
+               : nullptr;
+}
+
+static Value own_text(const Placeholder *placeholder, [[maybe_unused]] size_t number, void *holder,
+                      [[maybe_unused]] Error *error) {
+    g_autofree char *text = g_strdup_printf("${%s.%s}", placeholder->scope, placeholder->name);
+    bson_reinit(holder);
+    BSON_APPEND_UTF8(holder, HELD, text);
+    return held_value(holder);
+}
+
+bson_t *step_template_show(const StepTemplate *template, Error *error) {
+    g_autoptr(bson_t) holder = bson_new();
+    g_autoptr(bson_t) texts = late_values(template->late, own_text, holder, error);
+    g_auto(Bound) bound = {};
+    return texts && bind_with(template, texts, (Value){}, WORD_LIST(PARTITION_SCOPE, LATE_SCOPE_NAMES),
+                              &bound, error)
+               ? value_to_bson(bound.value)
                : nullptr;
 }
 

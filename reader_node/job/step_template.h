@@ -29,5 +29,8 @@ bool step_template_settle(StepTemplate *template, Value late_values, Error *erro
 bool step_template_bind_node(const StepTemplate *template, Value context, Bound *bound, Error *error);
 StepDefinition *step_template_bind(const StepTemplate *template, Value context, Error *error);
 
+// Bound, but with each late placeholder as its own text.
+bson_t *step_template_show(const StepTemplate *template, Error *error);
+
 // Whether a script can set its contexts or its exit status.
 bool step_template_has_script(const StepTemplate *template);

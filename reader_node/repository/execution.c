@@ -24,7 +24,8 @@ bson_t *outcome_fields_with_exit(Status status, const char *exit_status, const c
 }
 
 bson_t *outcome_fields(Status status, const char *message) {
-    return outcome_fields_with_exit(status, status == STATUS_STARTED ? nullptr : status_name(status), message);
+    return outcome_fields_with_exit(status, status == STATUS_STARTED ? nullptr : status_name(status),
+                                    message);
 }
 
 bson_t *step_outcome_fields(Status status, const char *message, const Counts *counts) {
@@ -150,7 +151,8 @@ bool execution_start(Execution *execution, bool fresh, Error *error) {
     return set_execution(execution, fields, error);
 }
 
-bool execution_finish(const Execution *execution, const bson_t *outcome, const bson_t *context, Error *error) {
+bool execution_finish(const Execution *execution, const bson_t *outcome, const bson_t *context,
+                      Error *error) {
     bson_t *fields = bson_copy(outcome);
     BCON_APPEND(fields, "context", BCON_DOCUMENT(context), "ended_at", BCON_DATE_TIME(wall_clock_ms()));
     return set_execution(execution, fields, error) &&

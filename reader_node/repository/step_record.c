@@ -65,8 +65,8 @@ bool step_execution_start(const Execution *execution, const char *step, Error *e
     return set_step_execution(execution, step, fields, error);
 }
 
-bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome, const Counts *counts,
-                           const bson_t *context, Error *error) {
+bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome,
+                           const Counts *counts, const bson_t *context, Error *error) {
     counts_append_to(outcome, counts);
     BCON_APPEND(outcome, "context", BCON_DOCUMENT(context), "ended_at", BCON_DATE_TIME(wall_clock_ms()));
     return set_step_execution(execution, step, outcome, error);

@@ -32,5 +32,5 @@ bool step_record_may_have_rejects(const bson_t *record);
 bool step_execution_start(const Execution *execution, const char *step, Error *error);
 
 // Consumes `outcome`, which is as outcome_fields gives it.
-bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome, const Counts *counts,
-                           const bson_t *context, Error *error);
+bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome,
+                           const Counts *counts, const bson_t *context, Error *error);
