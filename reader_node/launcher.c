@@ -51,8 +51,8 @@ static ExitCode admit(Execution *execution, bool again, bool *resumed, Error *er
     if (!again && has_status(execution->newest, STATUS_COMPLETED)) {
         return EXIT_ALREADY_COMPLETED;
     }
-    g_autoptr(Progress) progress = progress_read(execution, resumes(execution, again), error);
-    if (!progress || !preflight_check(progress, error)) {
+    g_autoptr(Standing) standing = standing_read(execution, resumes(execution, again), error);
+    if (!standing || !preflight_check(standing, error)) {
         return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
     }
     if (!execution_lock(execution, error)) {

@@ -1,5 +1,6 @@
 #include "reader_node/command/children.h"
 #include "reader_node/command/command.h"
+#include "reader_node/job/outline.h"
 #include "shared/node/stop.h"
 
 static bool needs_broker(const Job *job) {

@@ -8,90 +8,90 @@
 #include "shared/node/stop.h"
 
 typedef struct {
-    Progress *progress;
+    Standing *standing;
     size_t first;
     size_t memory_bytes;
     Outcome outcome;
     pthread_t thread;
 } Branch;
 
-static const FlowStep *step_at(const Progress *progress, size_t index) {
-    return job_step(progress->execution->job, index);
+static const FlowStep *step_at(const Standing *standing, size_t index) {
+    return job_step(standing->execution->job, index);
 }
 
-static const Route *stored_route(const Progress *progress, size_t index) {
-    return route_for(step_at(progress, index), progress_exit_status(progress, index),
-                     has_status(progress_record(progress, index), STATUS_FAILED));
+static const Route *stored_route(const Standing *standing, size_t index) {
+    return route_for(step_at(standing, index), standing_exit_status(standing, index),
+                     has_status(standing_record(standing, index), STATUS_FAILED));
 }
 
-static bool has_stopped_here(const Progress *progress, size_t index) {
-    const Route *route = stored_route(progress, index);
-    return has_status(progress_record(progress, index), STATUS_COMPLETED) && route && route->way == WAY_STOP;
+static bool has_stopped_here(const Standing *standing, size_t index) {
+    const Route *route = stored_route(standing, index);
+    return has_status(standing_record(standing, index), STATUS_COMPLETED) && route && route->way == WAY_STOP;
 }
 
 // The job file may have changed since a failure was handled.
-static bool is_left_alone(const Progress *progress, size_t index) {
-    const Route *route = stored_route(progress, index);
-    return progress_is_settled(progress, index) &&
-           (has_status(progress_record(progress, index), STATUS_COMPLETED) ||
+static bool is_left_alone(const Standing *standing, size_t index) {
+    const Route *route = stored_route(standing, index);
+    return standing_is_settled(standing, index) &&
+           (has_status(standing_record(standing, index), STATUS_COMPLETED) ||
             (route && (route->way == WAY_STEP || route->way == WAY_END)));
 }
 
-static void declare_failure(const Progress *progress, size_t index, Outcome *outcome) {
+static void declare_failure(const Standing *standing, size_t index, Outcome *outcome) {
     if (outcome->status != STATUS_FAILED) {
         error_set(&outcome->error, ERROR_PERMANENT, nullptr,
                   "the step `%s` ended as %s, which its `next` leads to `fail`",
-                  step_at(progress, index)->name, progress_exit_status(progress, index));
+                  step_at(standing, index)->name, standing_exit_status(standing, index));
     }
     outcome->status = STATUS_FAILED;
     outcome->declared = true;
 }
 
 // Returns the step that follows. If that is NO_STEP, the step's outcome has become the branch's.
-static size_t follow(const Progress *progress, size_t index, bool stopped_before, Outcome *outcome) {
+static size_t follow(const Standing *standing, size_t index, bool stopped_before, Outcome *outcome) {
     if (outcome->status == STATUS_STOPPED || outcome->fatal) {
         return NO_STEP;
     }
-    const Route *route = stored_route(progress, index);
+    const Route *route = stored_route(standing, index);
     bool failed = outcome->status == STATUS_FAILED;
     if (!route || (route->way == WAY_STOP && stopped_before && !failed)) {
-        return failed ? NO_STEP : step_at(progress, index)->below;
+        return failed ? NO_STEP : step_at(standing, index)->below;
     }
     if (route->way == WAY_FAIL) {
-        declare_failure(progress, index, outcome);
+        declare_failure(standing, index, outcome);
     } else {
         *outcome = (Outcome){.status = route->way == WAY_STOP ? STATUS_STOPPED : STATUS_COMPLETED};
     }
     return route->way == WAY_STEP ? route->step : NO_STEP;
 }
 
-static Outcome walk(Progress *progress, size_t index, size_t memory_bytes) {
+static Outcome walk(Standing *standing, size_t index, size_t memory_bytes) {
     Outcome outcome = {.status = STATUS_COMPLETED};
     while (index != NO_STEP) {
-        bool left_alone = is_left_alone(progress, index);
+        bool left_alone = is_left_alone(standing, index);
         if (!left_alone && index > 0 && stop_requested()) {
             return (Outcome){.status = STATUS_STOPPED};
         }
-        bool stopped_before = has_stopped_here(progress, index);
-        outcome = left_alone ? step_recall(progress, index) : step_take_turn(progress, index, memory_bytes);
-        index = follow(progress, index, stopped_before, &outcome);
+        bool stopped_before = has_stopped_here(standing, index);
+        outcome = left_alone ? step_recall(standing, index) : step_take_turn(standing, index, memory_bytes);
+        index = follow(standing, index, stopped_before, &outcome);
     }
     return outcome;
 }
 
 static void *run_branch(void *argument) {
     Branch *branch = argument;
-    branch->outcome = walk(branch->progress, branch->first, branch->memory_bytes);
+    branch->outcome = walk(branch->standing, branch->first, branch->memory_bytes);
     return nullptr;
 }
 
-Outcome flow_run_branches(Progress *progress, size_t index, size_t memory_bytes) {
-    const GArray *firsts = step_at(progress, index)->branches;
+Outcome flow_run_branches(Standing *standing, size_t index, size_t memory_bytes) {
+    const GArray *firsts = step_at(standing, index)->branches;
     guint count = firsts->len;
     g_autofree Branch *branches = g_new0(Branch, count);
     for (guint number = 0; number < count; number++) {
         branches[number] = (Branch){
-            .progress = progress, .first = index_at(firsts, number), .memory_bytes = memory_bytes / count};
+            .standing = standing, .first = index_at(firsts, number), .memory_bytes = memory_bytes / count};
         branches[number].thread = thread_start(run_branch, &branches[number]);
     }
     Outcome outcome = {.status = STATUS_COMPLETED};
@@ -104,14 +104,14 @@ Outcome flow_run_branches(Progress *progress, size_t index, size_t memory_bytes)
 
 // Makes the next run try again the steps whose failure was handled, their own or that of a step around them.
 // The inner ones come first, so that a crash leaves none to resume without its mark.
-static bool reopen_handled(const Progress *progress, Error *error) {
-    for (size_t index = progress->records->len; index-- > 0;) {
+static bool reopen_handled(const Standing *standing, Error *error) {
+    for (size_t index = standing->records->len; index-- > 0;) {
         bool handled = false;
-        for (size_t at = index; !handled && at != NO_STEP; at = step_at(progress, at)->parent) {
-            handled = value_integer(progress_field(progress, at, "handled"));
+        for (size_t at = index; !handled && at != NO_STEP; at = step_at(standing, at)->parent) {
+            handled = value_integer(standing_field(standing, at, "handled"));
         }
-        if (handled && has_status(progress_record(progress, index), STATUS_FAILED) &&
-            !step_record_amend(progress->execution, step_at(progress, index)->name,
+        if (handled && has_status(standing_record(standing, index), STATUS_FAILED) &&
+            !step_record_amend(standing->execution, step_at(standing, index)->name,
                                BCON_NEW("handled", BCON_BOOL(false), "compensated", BCON_BOOL(true)),
                                error)) {
             return false;
@@ -120,7 +120,7 @@ static bool reopen_handled(const Progress *progress, Error *error) {
     return true;
 }
 
-static Outcome run_between_listeners(Progress *progress, Turn *turn) {
+static Outcome run_between_listeners(Standing *standing, Turn *turn) {
     Outcome outcome = {.status = STATUS_FAILED};
     g_autoptr(Listeners) listeners =
         listeners_new(turn, job_listeners(turn->execution->job), (Value){}, &outcome.error);
@@ -130,12 +130,12 @@ static Outcome run_between_listeners(Progress *progress, Turn *turn) {
     turn->listeners = listeners;
     if (listeners_call(listeners, "before_job", (Value){}, (Value){}, &outcome.error) &&
         turn_save(turn, false, &outcome.error)) {
-        outcome = walk(progress, 0, turn->memory_bytes);
+        outcome = walk(standing, 0, turn->memory_bytes);
     }
     outcome_conclude(&outcome, turn, "after_job");
     turn->listeners = nullptr;
     Error saving = {};
-    if (!turn_save(turn, false, &saving) || (outcome.declared && !reopen_handled(progress, &saving))) {
+    if (!turn_save(turn, false, &saving) || (outcome.declared && !reopen_handled(standing, &saving))) {
         outcome_fail(&outcome, &saving);
         g_clear_pointer(&turn->exit_status, g_free);
     }
@@ -144,17 +144,17 @@ static Outcome run_between_listeners(Progress *progress, Turn *turn) {
 
 bson_t *flow_run(const Execution *execution, bool resuming, Outcome *outcome) {
     *outcome = (Outcome){.status = STATUS_FAILED};
-    g_autoptr(Progress) progress = progress_read(execution, resuming, &outcome->error);
+    g_autoptr(Standing) standing = standing_read(execution, resuming, &outcome->error);
     g_auto(Turn) turn = {.execution = execution,
-                         .job = progress ? progress->context : nullptr,
+                         .job = standing ? standing->context : nullptr,
                          .scope = {.job = job_name(execution->job), .instance = execution->instance},
                          .memory_bytes = execution->settings->memory_bytes,
                          .context = bson_new()};
-    if (progress) {
-        *outcome = run_between_listeners(progress, &turn);
+    if (standing) {
+        *outcome = run_between_listeners(standing, &turn);
     }
     g_autoptr(bson_t) fields = outcome_to_bson(outcome, turn.exit_status, &turn.counts);
-    g_autoptr(bson_t) context = progress ? turn_job_context(&turn) : bson_new();
+    g_autoptr(bson_t) context = standing ? turn_job_context(&turn) : bson_new();
     Error recording = {};
     if (execution_finish(execution, fields, context, &recording)) {
         return g_steal_pointer(&fields);

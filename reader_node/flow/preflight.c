@@ -47,34 +47,34 @@ static bool may_prepare(const FlowStep *earlier, const FlowStep *step) {
            (node_at_path(earlier->node, "write.file") && node_at_path(step->node, "read.file"));
 }
 
-bool preflight_must_wait(const Job *job, const Progress *progress, size_t index) {
-    bool bound = progress && !progress_is_void(progress, index) &&
-                 !value_missing(progress_field(progress, index, "bound"));
+bool preflight_must_wait(const Job *job, const Standing *standing, size_t index) {
+    bool bound = standing && !standing_is_void(standing, index) &&
+                 !value_missing(standing_field(standing, index, "bound"));
     bool waits = !bound && job_step_is_late(job, index, "");
     g_autofree bool *earlier = routes_earlier_steps(job_outline(job), index);
     for (size_t other = 0; !waits && other < job_step_count(job); other++) {
         waits = earlier[other] && may_prepare(job_step(job, other), job_step(job, index)) &&
-                !(progress && progress_is_settled(progress, other));
+                !(standing && standing_is_settled(standing, other));
     }
     return waits;
 }
 
-static bool may_run(const Progress *progress, size_t index) {
-    for (; index != NO_STEP; index = job_step(progress->execution->job, index)->parent) {
-        if (progress_is_settled(progress, index)) {
+static bool may_run(const Standing *standing, size_t index) {
+    for (; index != NO_STEP; index = job_step(standing->execution->job, index)->parent) {
+        if (standing_is_settled(standing, index)) {
             return false;
         }
     }
     return true;
 }
 
-static bool check_step(const Progress *progress, size_t index, Error *error) {
-    const Job *job = progress->execution->job;
+static bool check_step(const Standing *standing, size_t index, Error *error) {
+    const Job *job = standing->execution->job;
     g_autoptr(bson_t) nothing = bson_new();
-    const bson_t *record = progress_is_void(progress, index) ? nothing : progress_record(progress, index);
+    const bson_t *record = standing_is_void(standing, index) ? nothing : standing_record(standing, index);
     if (bson_has_field(record, "definition") && job_step_is_late(job, index, "")) {
         g_autoptr(bson_t) values =
-            progress_bind(progress, index, value_field(value_of_bson(record), "context"), error);
+            standing_bind(standing, index, value_field(value_of_bson(record), "context"), error);
         if (!values) {
             return false;
         }
@@ -85,8 +85,8 @@ static bool check_step(const Progress *progress, size_t index, Error *error) {
     if (!step || !resumption_check_definition(job, index, step, record, error)) {
         return false;
     }
-    if (!may_run(progress, index) || value_integer(value_field(value_of_bson(record), "worked")) ||
-        preflight_must_wait(job, progress, index)) {
+    if (!may_run(standing, index) || value_integer(value_field(value_of_bson(record), "worked")) ||
+        preflight_must_wait(job, standing, index)) {
         return true;
     }
     // A source that is missing may be one that an earlier step has yet to write.
@@ -111,31 +111,31 @@ static bool check_still_there(const Job *job, const bson_t *record, Error *error
     return present;
 }
 
-bool preflight_check(const Progress *progress, Error *error) {
-    const Job *job = progress->execution->job;
-    for (guint number = 0; number < progress->stored->len; number++) {
-        if (!check_still_there(job, progress->stored->pdata[number], error)) {
+bool preflight_check(const Standing *standing, Error *error) {
+    const Job *job = standing->execution->job;
+    for (guint number = 0; number < standing->stored->len; number++) {
+        if (!check_still_there(job, standing->stored->pdata[number], error)) {
             return false;
         }
     }
     for (size_t index = 0; index < job_step_count(job); index++) {
-        if (job_step(job, index)->kind == STEP_CHUNK && !check_step(progress, index, error)) {
+        if (job_step(job, index)->kind == STEP_CHUNK && !check_step(standing, index, error)) {
             return false;
         }
     }
     return true;
 }
 
-bool preflight_check_compensated(const Progress *progress, size_t index, Error *error) {
-    int64_t written = value_integer(progress_field(progress, index, "counts.written"));
-    const char *database = value_text(progress_field(progress, index, "target_database"));
-    const char *name = value_text(progress_field(progress, index, "destination"));
-    const char *mode = value_text(progress_field(progress, index, "definition.mode"));
-    if (!value_integer(progress_field(progress, index, "compensated")) || written == 0 || !database ||
+bool preflight_check_compensated(const Standing *standing, size_t index, Error *error) {
+    int64_t written = value_integer(standing_field(standing, index, "counts.written"));
+    const char *database = value_text(standing_field(standing, index, "target_database"));
+    const char *name = value_text(standing_field(standing, index, "destination"));
+    const char *mode = value_text(standing_field(standing, index, "definition.mode"));
+    if (!value_integer(standing_field(standing, index, "compensated")) || written == 0 || !database ||
         !name || g_strcmp0(mode, write_mode_name(WRITE_INSERT)) != 0) {
         return true;
     }
-    Collection target = {step_record_target(progress_record(progress, index), error), database, name};
+    Collection target = {step_record_target(standing_record(standing, index), error), database, name};
     // With no query the server would give an estimate.
     g_autoptr(bson_t) reply =
         target.connection ? store_read(target,

@@ -8,8 +8,8 @@
 #include "reader_node/step/meter.h"
 #include "shared/base/clock.h"
 
-static LogScope scope_of(const Progress *progress, size_t index) {
-    const Execution *execution = progress->execution;
+static LogScope scope_of(const Standing *standing, size_t index) {
+    const Execution *execution = standing->execution;
     return (LogScope){.job = job_name(execution->job),
                       .instance = execution->instance,
                       .step = job_step(execution->job, index)->name};
@@ -35,40 +35,40 @@ static void log_finished(const LogScope *scope, const bson_t *ending, const char
               fields, "%s (%s): %s%s", ended, detail, summary, hint);
 }
 
-Outcome step_recall(const Progress *progress, size_t index) {
-    const Job *job = progress->execution->job;
+Outcome step_recall(const Standing *standing, size_t index) {
+    const Job *job = standing->execution->job;
     for (size_t inner = index + 1; inner < job_step(job, index)->end; inner = job_step(job, inner)->end) {
-        if (bson_has_field(progress_record(progress, inner), "status")) {
-            step_recall(progress, inner);
+        if (bson_has_field(standing_record(standing, inner), "status")) {
+            step_recall(standing, inner);
         }
     }
-    const bson_t *record = progress_record(progress, index);
-    LogScope scope = scope_of(progress, index);
+    const bson_t *record = standing_record(standing, index);
+    LogScope scope = scope_of(standing, index);
     log_finished(&scope, record, "in an earlier run", 0);
     Outcome outcome = {.status = has_status(record, STATUS_FAILED) ? STATUS_FAILED : STATUS_COMPLETED};
-    const char *cause = value_text(progress_field(progress, index, "error"));
+    const char *cause = value_text(standing_field(standing, index, "error"));
     error_set(&outcome.error, ERROR_PERMANENT, nullptr, "%s", cause ? cause : "");
     return outcome;
 }
 
 // Waiting for approval, or going through branches that have completed, is no new start.
-static bool admit(Progress *progress, size_t index, int64_t *starts, Error *error) {
-    const FlowStep *step = job_step(progress->execution->job, index);
-    const bson_t *record = progress_record(progress, index);
-    bool is_void = progress_is_void(progress, index);
+static bool admit(Standing *standing, size_t index, int64_t *starts, Error *error) {
+    const FlowStep *step = job_step(standing->execution->job, index);
+    const bson_t *record = standing_record(standing, index);
+    bool is_void = standing_is_void(standing, index);
     bool is_new = is_void || !(has_status(record, STATUS_COMPLETED) ||
-                               g_str_equal(progress_exit_status(progress, index), PAUSED));
+                               g_str_equal(standing_exit_status(standing, index), PAUSED));
     *starts = step_record_starts(record) + is_new;
     if (is_new && step->start_limit > 0 && *starts > step->start_limit) {
         error_set(error, ERROR_PERMANENT, nullptr,
                   "the step `%s` has used up its `start_limit` of %" PRId64
                   "; raise that, or start afresh with --again",
                   step->name, step->start_limit);
-        job_locate_error(progress->execution->job, index, "start_limit", error);
+        job_locate_error(standing->execution->job, index, "start_limit", error);
         return false;
     }
-    return is_void ? work_discard(progress, index, error)
-                   : preflight_check_compensated(progress, index, error);
+    return is_void ? work_discard(standing, index, error)
+                   : preflight_check_compensated(standing, index, error);
 }
 
 static bool record_start(Turn *turn, int64_t starts, Error *error) {
@@ -78,32 +78,27 @@ static bool record_start(Turn *turn, int64_t starts, Error *error) {
            step_execution_start(turn->execution, turn->scope.step, error);
 }
 
-// A Lua tasklet has the shape of a stage, and takes part as one.
-static bool open_listeners(Turn *turn, Value step, bson_t *own, Error *error) {
+static bool open_listeners(Turn *turn, Value step, Error *error) {
     Value task = value_field(step, "task");
-    Value stages = value_field(step, "process");
-    if (!value_missing(value_field(task, "lua"))) {
-        value_append_to(own, "0", task);
-        stages = (Value){bson_get_data(own), own->len, BSON_TYPE_ARRAY};
-    }
-    turn->listeners = listeners_new(turn, value_field(step, "listeners"), stages, error);
+    turn->listeners = listeners_new(turn, value_field(step, "listeners"),
+                                    value_missing(task) ? value_field(step, "process") : task, error);
     return turn->listeners;
 }
 
 // Returns the step with all its values bound.
-static bson_t *prepare(const Progress *progress, Turn *turn, Error *error) {
+static bson_t *prepare(const Standing *standing, Turn *turn, Error *error) {
     const Execution *execution = turn->execution;
     if (!listeners_call(turn->listeners, "before_step", (Value){}, (Value){}, error)) {
         return nullptr;
     }
     g_autoptr(bson_t) fields = bson_new();
     if (job_step_is_late(execution->job, turn->index, "")) {
-        g_autoptr(bson_t) values = progress_bind(progress, turn->index, value_of_bson(turn->context), error);
+        g_autoptr(bson_t) values = standing_bind(standing, turn->index, value_of_bson(turn->context), error);
         if (!values ||
             !preflight_check_places(execution->settings, execution->job, turn->index, true, error)) {
             return nullptr;
         }
-        if (!value_identical(value_of_bson(values), progress_field(progress, turn->index, "bound"))) {
+        if (!value_identical(value_of_bson(values), standing_field(standing, turn->index, "bound"))) {
             BSON_APPEND_DOCUMENT(fields, "bound", values);
         }
     }
@@ -113,15 +108,15 @@ static bson_t *prepare(const Progress *progress, Turn *turn, Error *error) {
 }
 
 // What fails after the work has succeeded must not make a restart do the work again.
-static Outcome work_once(Progress *progress, Turn *turn, Value step) {
+static Outcome work_once(Standing *standing, Turn *turn, Value step) {
     StepKind kind = job_step(turn->execution->job, turn->index)->kind;
-    if (value_integer(progress_field(progress, turn->index, "worked"))) {
-        const char *exit_status = value_text(progress_field(progress, turn->index, "work_exit_status"));
+    if (value_integer(standing_field(standing, turn->index, "worked"))) {
+        const char *exit_status = value_text(standing_field(standing, turn->index, "work_exit_status"));
         g_free(turn->exit_status);
         turn->exit_status = g_strdup(exit_status);
         return (Outcome){.status = STATUS_COMPLETED};
     }
-    Outcome outcome = work_run(progress, turn, step);
+    Outcome outcome = work_run(standing, turn, step);
     if (outcome.status == STATUS_COMPLETED && kind != STEP_PARALLEL &&
         g_strcmp0(turn->exit_status, status_name(STATUS_FAILED)) != 0 &&
         listeners_define(turn->listeners, "after_step")) {
@@ -133,16 +128,15 @@ static Outcome work_once(Progress *progress, Turn *turn, Value step) {
     return outcome;
 }
 
-static Outcome run_between_listeners(Progress *progress, Turn *turn) {
+static Outcome run_between_listeners(Standing *standing, Turn *turn) {
     Outcome outcome = {.status = STATUS_FAILED};
     g_autoptr(bson_t) unsettled = job_bind_document(turn->execution->job, turn->index, &outcome.error);
-    g_autoptr(bson_t) own = bson_new();
-    if (!unsettled || !open_listeners(turn, value_of_bson(unsettled), own, &outcome.error)) {
+    if (!unsettled || !open_listeners(turn, value_of_bson(unsettled), &outcome.error)) {
         return outcome;
     }
-    g_autoptr(bson_t) step = prepare(progress, turn, &outcome.error);
+    g_autoptr(bson_t) step = prepare(standing, turn, &outcome.error);
     if (step) {
-        outcome = work_once(progress, turn, value_of_bson(step));
+        outcome = work_once(standing, turn, value_of_bson(step));
     }
     outcome_conclude(&outcome, turn, "after_step");
     g_clear_pointer(&turn->listeners, listeners_destroy);
@@ -171,25 +165,25 @@ static bool record_end(Turn *turn, const Outcome *outcome, Error *error) {
                                  turn->context, error);
 }
 
-Outcome step_take_turn(Progress *progress, size_t index, size_t memory_bytes) {
+Outcome step_take_turn(Standing *standing, size_t index, size_t memory_bytes) {
     Outcome outcome = {.status = STATUS_FAILED, .fatal = true};
     int64_t starts = 0;
-    if (!admit(progress, index, &starts, &outcome.error)) {
+    if (!admit(standing, index, &starts, &outcome.error)) {
         return outcome;
     }
-    g_auto(Turn) turn = {.execution = progress->execution,
-                         .job = progress->context,
+    g_auto(Turn) turn = {.execution = standing->execution,
+                         .job = standing->context,
                          .index = index,
-                         .scope = scope_of(progress, index),
+                         .scope = scope_of(standing, index),
                          .memory_bytes = memory_bytes,
-                         .context = value_to_bson(progress_field(progress, index, "context")),
-                         .counts = counts_from(progress_field(progress, index, "counts"))};
+                         .context = value_to_bson(standing_field(standing, index, "context")),
+                         .counts = counts_from(standing_field(standing, index, "counts"))};
     g_autofree char *description = work_describe(turn.execution->job, index);
     LOG_EVENT("step.started", &turn.scope, nullptr, "%s", description);
 
     int64_t started_at = clock_ms();
     if (record_start(&turn, starts, &outcome.error)) {
-        outcome = run_between_listeners(progress, &turn);
+        outcome = run_between_listeners(standing, &turn);
     }
     Error recording = {};
     if (!record_end(&turn, &outcome, &recording)) {
@@ -197,10 +191,10 @@ Outcome step_take_turn(Progress *progress, size_t index, size_t memory_bytes) {
         outcome.fatal = true;
         g_clear_pointer(&turn.exit_status, g_free);
     }
-    progress_replace(progress, index, ending_fields(&turn, &outcome));
+    standing_replace(standing, index, ending_fields(&turn, &outcome));
     double seconds = (double)(clock_ms() - started_at) / 1000;
     g_autofree char *duration = duration_describe(seconds);
-    log_finished(&turn.scope, progress_record(progress, index),
+    log_finished(&turn.scope, standing_record(standing, index),
                  outcome.status == STATUS_FAILED ? outcome.error.message : duration, seconds);
     return outcome;
 }

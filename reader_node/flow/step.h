@@ -2,10 +2,10 @@
 #pragma once
 
 #include "reader_node/flow/outcome.h"
-#include "reader_node/flow/progress.h"
+#include "reader_node/flow/standing.h"
 
-// Runs or resumes the step, and leaves its record in `progress`.
-Outcome step_take_turn(Progress *progress, size_t index, size_t memory_bytes);
+// Runs or resumes the step, and leaves its record in `standing`.
+Outcome step_take_turn(Standing *standing, size_t index, size_t memory_bytes);
 
 // Tells of a step that an earlier run has settled, and of those within it.
-Outcome step_recall(const Progress *progress, size_t index);
+Outcome step_recall(const Standing *standing, size_t index);

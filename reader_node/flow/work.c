@@ -7,9 +7,9 @@
 #include "reader_node/task/task.h"
 #include "shared/receipt/reject.h"
 
-static Outcome await_approval(const Progress *progress, Turn *turn, const char *prompt) {
+static Outcome await_approval(const Standing *standing, Turn *turn, const char *prompt) {
     Outcome outcome = {.status = STATUS_COMPLETED};
-    if (!value_missing(progress_field(progress, turn->index, "approved"))) {
+    if (!value_missing(standing_field(standing, turn->index, "approved"))) {
         return outcome;
     }
     outcome.paused = turn_save_with(turn, BCON_NEW("prompt", BCON_UTF8(prompt)), &outcome.error);
@@ -21,7 +21,7 @@ static Outcome await_approval(const Progress *progress, Turn *turn, const char *
     return outcome;
 }
 
-Outcome work_run(Progress *progress, Turn *turn, Value step) {
+Outcome work_run(Standing *standing, Turn *turn, Value step) {
     Outcome outcome = {};
     Value retry_limit = value_field(step, "retry_limit");
     switch (job_step(turn->execution->job, turn->index)->kind) {
@@ -34,9 +34,9 @@ Outcome work_run(Progress *progress, Turn *turn, Value step) {
                      value_missing(retry_limit) ? -1 : value_integer(retry_limit), &outcome.error);
         break;
     case STEP_PAUSE:
-        return await_approval(progress, turn, value_text(value_field(step, "pause")));
+        return await_approval(standing, turn, value_text(value_field(step, "pause")));
     case STEP_PARALLEL:
-        return flow_run_branches(progress, turn->index, turn->memory_bytes);
+        return flow_run_branches(standing, turn->index, turn->memory_bytes);
     }
     outcome.fatal = outcome.status == STATUS_FAILED && outcome.error.kind == ERROR_SUPERSEDED;
     return outcome;
@@ -82,13 +82,13 @@ static bool discard_items(const Execution *execution, const bson_t *record, Erro
                                   rejects_of_step(execution->instance, step_record_name(record)), error);
 }
 
-bool work_discard(Progress *progress, size_t index, Error *error) {
-    const bson_t *record = progress_record(progress, index);
+bool work_discard(Standing *standing, size_t index, Error *error) {
+    const bson_t *record = standing_record(standing, index);
     int64_t starts = step_record_starts(record);
-    if (!discard_items(progress->execution, record, error) ||
-        !step_record_reset(progress->execution, step_record_name(record), error)) {
+    if (!discard_items(standing->execution, record, error) ||
+        !step_record_reset(standing->execution, step_record_name(record), error)) {
         return false;
     }
-    progress_replace(progress, index, BCON_NEW("starts", BCON_INT64(starts)));
+    standing_replace(standing, index, BCON_NEW("starts", BCON_INT64(starts)));
     return true;
 }

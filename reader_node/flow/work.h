@@ -2,13 +2,13 @@
 #pragma once
 
 #include "reader_node/flow/outcome.h"
-#include "reader_node/flow/progress.h"
+#include "reader_node/flow/standing.h"
 
 // `step` is as job_bind_document gives it.
-Outcome work_run(Progress *progress, Turn *turn, Value step);
+Outcome work_run(Standing *standing, Turn *turn, Value step);
 
 // One line that tells what the step does. The caller frees it.
 char *work_describe(const Job *job, size_t index);
 
 // Throws away all that the step has stored but the number of its starts.
-bool work_discard(Progress *progress, size_t index, Error *error);
+bool work_discard(Standing *standing, size_t index, Error *error);

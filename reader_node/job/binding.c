@@ -17,16 +17,17 @@ typedef struct {
     bool as_text; // within a wrapper such as $numberDecimal
 } Setting;
 
-static bool append_value(Bound *bound, const Node *node, Setting setting, bson_type_t *type, Error *error);
+static bool append_value(Bound *bound, const YamlNode *node, Setting setting, bson_type_t *type,
+                         Error *error);
 
-static void note_origin(Bound *bound, size_t offset, const Node *node) {
+static void note_origin(Bound *bound, size_t offset, const YamlNode *node) {
     if (!bound->origins) {
         bound->origins = g_array_new(false, false, sizeof(Origin));
     }
     g_array_append_vals(bound->origins, &(Origin){offset, node->position}, 1);
 }
 
-static bool append_key(Bound *bound, const Node *key, Setting setting, Error *error) {
+static bool append_key(Bound *bound, const YamlNode *key, Setting setting, Error *error) {
     if (placeholder_in(key->text->str)) {
         return FAIL_NEAR(error, key->position, "a placeholder is data, never a key; write the key out");
     }
@@ -39,7 +40,7 @@ static bool append_key(Bound *bound, const Node *key, Setting setting, Error *er
     return true;
 }
 
-static bool append_container(Bound *bound, const Node *node, Setting setting, Error *error) {
+static bool append_container(Bound *bound, const YamlNode *node, Setting setting, Error *error) {
     size_t start = buffer_open_document(&bound->bytes);
     for (uint32_t i = 0; i < node->values->len; i++) {
         size_t type_offset = bound->bytes.size;
@@ -49,7 +50,7 @@ static bool append_container(Bound *bound, const Node *node, Setting setting, Er
             note_origin(bound, type_offset + 1, node_value_at(node, i));
             buffer_append_index(&bound->bytes, BSON_TYPE_EOD, i);
         } else {
-            const Node *key = node_key_at(node, i);
+            const YamlNode *key = node_key_at(node, i);
             note_origin(bound, type_offset + 1, key);
             inner.context = context_under(setting.context, key->text->str);
             if (!append_key(bound, key, setting, error)) {
@@ -66,7 +67,7 @@ static bool append_container(Bound *bound, const Node *node, Setting setting, Er
     return true;
 }
 
-static bool hold_wrapped(const Node *node, const Wrapper *wrapper, Setting setting, bson_t *holder,
+static bool hold_wrapped(const YamlNode *node, const Wrapper *wrapper, Setting setting, bson_t *holder,
                          Error *error) {
     g_auto(Bound) content = {};
     Setting inner = {setting.bindings, context_within_wrapper(setting.context, wrapper->key),
@@ -85,7 +86,7 @@ static bool hold_wrapped(const Node *node, const Wrapper *wrapper, Setting setti
            FAIL_LOCATED(error, node->position);
 }
 
-static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error *error) {
+static bool hold_scalar(const YamlNode *node, Setting setting, bson_t *holder, Error *error) {
     if (node->verbatim) {
         return bson_append_utf8(holder, HELD, -1, node->text->str, (int)node->text->len);
     }
@@ -96,7 +97,8 @@ static bool hold_scalar(const Node *node, Setting setting, bson_t *holder, Error
     return held || FAIL_LOCATED(error, node->position);
 }
 
-static bool append_value(Bound *bound, const Node *node, Setting setting, bson_type_t *type, Error *error) {
+static bool append_value(Bound *bound, const YamlNode *node, Setting setting, bson_type_t *type,
+                         Error *error) {
     note_origin(bound, bound->bytes.size, node);
     setting.context = node->kind == NODE_LIST ? context_of_list(setting.context) : setting.context;
     const Wrapper *wrapper = extended_json_wrapper(node);
@@ -123,7 +125,7 @@ static bool append_value(Bound *bound, const Node *node, Setting setting, bson_t
            FAIL_NEAR(error, node->position, "the step grows past 4 MiB here; use fewer or shorter values");
 }
 
-bool bind_node(const Node *node, const Bindings *bindings, Context context, Bound *bound, Error *error) {
+bool bind_node(const YamlNode *node, const Bindings *bindings, Context context, Bound *bound, Error *error) {
     bson_type_t type = BSON_TYPE_EOD;
     if (!append_value(bound, node, (Setting){bindings, context, false}, &type, error)) {
         return false;
@@ -149,21 +151,21 @@ Position bound_position(const Bound *bound, const void *at) {
     return g_array_index(bound->origins, Origin, index).position;
 }
 
-const Node *node_find_placeholder(const Node *node, const char *path) {
+const YamlNode *node_find_placeholder(const YamlNode *node, const char *path) {
     if (!node || node->verbatim) {
         return nullptr;
     }
     if (placeholder_under(node->text->str, path)) {
         return node;
     }
-    const Node *found = nullptr;
+    const YamlNode *found = nullptr;
     for (size_t i = 0; !found && i < node->values->len; i++) {
         found = node_find_placeholder(node_value_at(node, i), path);
     }
     return found;
 }
 
-bool node_has_placeholder(const Node *node) {
+bool node_has_placeholder(const YamlNode *node) {
     return node_find_placeholder(node, nullptr) != nullptr;
 }
 
@@ -172,7 +174,7 @@ static void placeholder_destroy(Placeholder *placeholder) {
     g_free(placeholder);
 }
 
-static void collect(const Node *node, const char *const *scopes, GHashTable *seen, GPtrArray *found) {
+static void collect(const YamlNode *node, const char *const *scopes, GHashTable *seen, GPtrArray *found) {
     if (!node || node->verbatim) {
         return;
     }
@@ -191,7 +193,7 @@ static void collect(const Node *node, const char *const *scopes, GHashTable *see
     }
 }
 
-GPtrArray *node_placeholders(const Node *node, const char *const *scopes) {
+GPtrArray *node_placeholders(const YamlNode *node, const char *const *scopes) {
     GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)placeholder_destroy);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, nullptr);
     collect(node, scopes, seen, found);

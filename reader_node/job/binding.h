@@ -13,7 +13,7 @@ typedef struct {
 } Bound;
 
 // Release the result after a failure too.
-bool bind_node(const Node *node, const Bindings *bindings, Context context, Bound *bound, Error *error);
+bool bind_node(const YamlNode *node, const Bindings *bindings, Context context, Bound *bound, Error *error);
 void bound_release(Bound *bound);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bound, bound_release)
 
@@ -21,10 +21,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Bound, bound_release)
 Position bound_position(const Bound *bound, const void *at);
 
 // Whether a placeholder stands anywhere within the node, which may be nullptr.
-bool node_has_placeholder(const Node *node);
+bool node_has_placeholder(const YamlNode *node);
 
 // The first scalar within it that has one under `path`, as for placeholder_under; else nullptr.
-const Node *node_find_placeholder(const Node *node, const char *path);
+const YamlNode *node_find_placeholder(const YamlNode *node, const char *path);
 
 typedef struct {
     const char *scope;
@@ -33,4 +33,4 @@ typedef struct {
 } Placeholder;
 
 // An array of the Placeholders of these scopes within the node, each once. It points into `scopes`.
-GPtrArray *node_placeholders(const Node *node, const char *const *scopes);
+GPtrArray *node_placeholders(const YamlNode *node, const char *const *scopes);

@@ -52,7 +52,7 @@ static const Wrapper *find_wrapper(const char *key) {
     return nullptr;
 }
 
-const Wrapper *extended_json_wrapper(const Node *node) {
+const Wrapper *extended_json_wrapper(const YamlNode *node) {
     const Wrapper *wrapper = nullptr;
     for (size_t i = 0; !wrapper && i < node->keys->len; i++) {
         wrapper = find_wrapper(node_key_at(node, i)->text->str);

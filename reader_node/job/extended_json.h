@@ -12,7 +12,7 @@ typedef struct {
 } Wrapper;
 
 // nullptr if the node is none.
-const Wrapper *extended_json_wrapper(const Node *node);
+const Wrapper *extended_json_wrapper(const YamlNode *node);
 
 // Puts the value that the document stands for into the holder.
 bool extended_json_unwrap(const Wrapper *wrapper, Value document, GTimeZone *zone, bson_t *holder,

@@ -13,7 +13,7 @@ static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", 
 struct Job {
     char *path;
     char *folder;
-    Node *root;
+    YamlNode *root;
     const char *name;
     Parameters *parameters;
     GPtrArray *outline;
@@ -23,7 +23,7 @@ struct Job {
 };
 
 static bool read_name(Job *job, Error *error) {
-    const Node *name = node_value(job->root, "job");
+    const YamlNode *name = node_value(job->root, "job");
     if (!name || node_is_null(name)) {
         return FAIL_NEAR(error, job->root->position,
                          "`job` is missing; name the job, as in `job: ledger-copy`");
@@ -44,7 +44,7 @@ static bool read_top_level(Job *job, Error *error) {
     if (!node_check_keys(job->root, &JOB_KEYS, error) || !read_name(job, error)) {
         return false;
     }
-    const Node *steps = node_value(job->root, "steps");
+    const YamlNode *steps = node_value(job->root, "steps");
     if (!steps || steps->kind != NODE_LIST || steps->values->len == 0) {
         return FAIL_NEAR(error, (steps ? steps : job->root)->position,
                          "`steps` must list one step or more; start each with `- name: NAME`");
@@ -57,7 +57,7 @@ static StepTemplate *template_at(const Job *job, size_t index) {
 }
 
 static bool read_steps(Job *job, Error *error) {
-    g_autoptr(Node) listeners = scripts_read_listeners(job->root, nullptr, error);
+    g_autoptr(YamlNode) listeners = scripts_read_listeners(job->root, nullptr, error);
     job->outline =
         listeners ? outline_read(node_value(job->root, "steps"), listeners, job->parameters, error) : nullptr;
     return job->outline && routes_link(job->outline, error) && late_check_sources(job->outline, error) &&

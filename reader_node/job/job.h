@@ -1,10 +1,10 @@
 // A job file with its parameters given.
 #pragma once
 
-#include "reader_node/job/outline.h"
 #include "shared/step/definition.h"
 
 typedef struct Job Job;
+typedef struct FlowStep FlowStep; // of outline.h
 
 // `assignments` are NAME=VALUE and win over the CHUNKLINE_PARAM_ entries of `environment`; both lists end
 // with nullptr. Every step is checked. An error is ERROR_USAGE, and starts with the file and the line.

@@ -7,16 +7,16 @@
 
 static const char *const LATE_SCOPES[] = {LATE_SCOPE_NAMES, nullptr};
 
-GPtrArray *late_placeholders(const Node *node) {
+GPtrArray *late_placeholders(const YamlNode *node) {
     return node_placeholders(node, LATE_SCOPES);
 }
 
-bool late_within(const Node *node) {
+bool late_within(const YamlNode *node) {
     g_autoptr(GPtrArray) found = late_placeholders(node);
     return found->len > 0;
 }
 
-bool late_check_places(const Node *step, Error *error) {
+bool late_check_places(const YamlNode *step, Error *error) {
     for (const char *const *key = WORD_LIST("partition.timezone", "start_limit", "run_on_restart"); *key;
          key++) {
         if (late_within(node_at_path(step, *key))) {

@@ -7,12 +7,12 @@
 #define LATE_SCOPE_NAMES "job", "step", "steps"
 
 // An array of Placeholder: those within the node, which may be nullptr.
-GPtrArray *late_placeholders(const Node *node);
+GPtrArray *late_placeholders(const YamlNode *node);
 
-bool late_within(const Node *node);
+bool late_within(const YamlNode *node);
 
 // Whether the step has them only where a value may still change once the job has started.
-bool late_check_places(const Node *step, Error *error);
+bool late_check_places(const YamlNode *step, Error *error);
 
 // Refuses the first one that nothing can bind.
 bool late_check_sources(const GPtrArray *outline, Error *error);

@@ -25,38 +25,38 @@ typedef struct {
     GPtrArray *values; // a list's or a mapping's; else empty
     size_t weight;     // about the bytes that it takes with its aliases expanded
     size_t height;     // levels of nesting, aliases included
-} Node;
+} YamlNode;
 
 // The result is counted: release it with node_release.
-Node *node_new(NodeKind kind, Position position);
-Node *node_acquire(Node *node);
-void node_release(Node *node);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Node, node_release)
+YamlNode *node_new(NodeKind kind, Position position);
+YamlNode *node_acquire(YamlNode *node);
+void node_release(YamlNode *node);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlNode, node_release)
 
 // Acquires both. `key` is nullptr in a list.
-void node_add(Node *container, Node *key, Node *value);
+void node_add(YamlNode *container, YamlNode *key, YamlNode *value);
 
-static inline const Node *node_key_at(const Node *mapping, size_t index) {
+static inline const YamlNode *node_key_at(const YamlNode *mapping, size_t index) {
     return mapping->keys->pdata[index];
 }
 
-static inline const Node *node_value_at(const Node *container, size_t index) {
+static inline const YamlNode *node_value_at(const YamlNode *container, size_t index) {
     return container->values->pdata[index];
 }
 
 // Both are nullptr if the node is no mapping or lacks the key.
-const Node *node_key(const Node *mapping, const char *key);
-const Node *node_value(const Node *mapping, const char *key);
+const YamlNode *node_key(const YamlNode *mapping, const char *key);
+const YamlNode *node_value(const YamlNode *mapping, const char *key);
 
 // The value at the end of a dotted path of keys, or nullptr.
-const Node *node_at_path(const Node *mapping, const char *path);
+const YamlNode *node_at_path(const YamlNode *mapping, const char *path);
 
 // Where the last key on that path is written; if it is left out, the nearest one around it.
-Position node_key_position(const Node *mapping, const char *path);
+Position node_key_position(const YamlNode *mapping, const char *path);
 
-bool node_is_null(const Node *node);
+bool node_is_null(const YamlNode *node);
 
-bool node_check_keys(const Node *mapping, const Vocabulary *keys, Error *error);
+bool node_check_keys(const YamlNode *mapping, const Vocabulary *keys, Error *error);
 
 // Puts FILE:LINE:COLUMN in front of the cause.
 void error_locate(Error *error, Position position);

@@ -12,11 +12,11 @@ static const char *const KIND_KEYS[] = {
 typedef struct {
     GPtrArray *steps;
     const Parameters *parameters;
-    const Node *listeners; // the job's
+    const YamlNode *listeners; // the job's
     GHashTable *names;
 } Reading;
 
-static bool read_sequence(Reading *reading, const Node *list, size_t parent, size_t *width, Error *error);
+static bool read_sequence(Reading *reading, const YamlNode *list, size_t parent, size_t *width, Error *error);
 
 static void flow_step_destroy(FlowStep *step) {
     g_clear_pointer(&step->template, step_template_destroy);
@@ -31,7 +31,7 @@ static void flow_step_destroy(FlowStep *step) {
 static bool read_kind(FlowStep *step, Error *error) {
     const char *found = nullptr;
     for (size_t kind = 0; kind < G_N_ELEMENTS(KIND_KEYS); kind++) {
-        const Node *key = node_key(step->node, KIND_KEYS[kind]);
+        const YamlNode *key = node_key(step->node, KIND_KEYS[kind]);
         if (key && found) {
             return FAIL_NEAR(error, key->position,
                              "a step has either `%s` or `%s`; give each a step of its own", found,
@@ -58,7 +58,7 @@ static bool read_settings(FlowStep *step, Error *error) {
     return read || FAIL_LOCATED(error, bound_position(&bound, error->at));
 }
 
-static bool is_filled_list(const Node *node) {
+static bool is_filled_list(const YamlNode *node) {
     return node->kind == NODE_LIST && node->values->len > 0;
 }
 
@@ -66,13 +66,13 @@ static bool read_branches(Reading *reading, size_t index, size_t *width, Error *
     static const char ADVICE[] = "`parallel` must list branches, and each branch one step or more; start a "
                                  "branch with `- - name: NAME`";
     FlowStep *step = outline_step(reading->steps, index);
-    const Node *branches = node_value(step->node, "parallel");
+    const YamlNode *branches = node_value(step->node, "parallel");
     if (!is_filled_list(branches)) {
         return FAIL_NEAR(error, node_key_position(step->node, "parallel"), ADVICE);
     }
     *width = 0;
     for (size_t i = 0; i < branches->values->len; i++) {
-        const Node *branch = node_value_at(branches, i);
+        const YamlNode *branch = node_value_at(branches, i);
         if (!is_filled_list(branch)) {
             return FAIL_NEAR(error, branch->position, ADVICE);
         }
@@ -91,7 +91,7 @@ static bool read_branches(Reading *reading, size_t index, size_t *width, Error *
     return true;
 }
 
-static FlowStep *add_step(Reading *reading, const Node *node, size_t parent, size_t first) {
+static FlowStep *add_step(Reading *reading, const YamlNode *node, size_t parent, size_t first) {
     FlowStep *step = g_new(FlowStep, 1);
     *step = (FlowStep){.node = node,
                        .run_on_restart =
@@ -107,7 +107,7 @@ static FlowStep *add_step(Reading *reading, const Node *node, size_t parent, siz
 }
 
 static bool read_step(Reading *reading, FlowStep *step, Error *error) {
-    g_autoptr(Node) node =
+    g_autoptr(YamlNode) node =
         read_kind(step, error) ? scripts_embed(step->node, reading->listeners, error) : nullptr;
     step->template = node ? step_template_new(node, step->kind, reading->parameters, error) : nullptr;
     return step->template && stand_ins_choose(step->template, error) && read_settings(step, error) &&
@@ -117,7 +117,8 @@ static bool read_step(Reading *reading, FlowStep *step, Error *error) {
 }
 
 // `width` is how many threads it keeps busy at most.
-static bool read_sequence(Reading *reading, const Node *list, size_t parent, size_t *width, Error *error) {
+static bool read_sequence(Reading *reading, const YamlNode *list, size_t parent, size_t *width,
+                          Error *error) {
     size_t first = reading->steps->len;
     for (size_t i = 0; i < list->values->len; i++) {
         size_t index = reading->steps->len;
@@ -134,7 +135,8 @@ static bool read_sequence(Reading *reading, const Node *list, size_t parent, siz
     return true;
 }
 
-GPtrArray *outline_read(const Node *list, const Node *listeners, const Parameters *parameters, Error *error) {
+GPtrArray *outline_read(const YamlNode *list, const YamlNode *listeners, const Parameters *parameters,
+                        Error *error) {
     g_autoptr(GPtrArray) steps = g_ptr_array_new_with_free_func((GDestroyNotify)flow_step_destroy);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     Reading reading = {steps, parameters, listeners, names};

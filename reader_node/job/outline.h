@@ -19,8 +19,8 @@ typedef struct StepTemplate StepTemplate;
 typedef struct Parameters Parameters;
 
 // Its GArrays of steps hold their indexes, as size_t.
-typedef struct {
-    const Node *node; // as it is written
+typedef struct FlowStep {
+    const YamlNode *node; // as it is written
     StepTemplate *template;
     char *name;
     StepKind kind;
@@ -39,7 +39,8 @@ typedef struct {
 } FlowStep;
 
 // An array of FlowStep, each of them checked by itself. `list` outlives it; `listeners` are the job's.
-GPtrArray *outline_read(const Node *list, const Node *listeners, const Parameters *parameters, Error *error);
+GPtrArray *outline_read(const YamlNode *list, const YamlNode *listeners, const Parameters *parameters,
+                        Error *error);
 
 static inline FlowStep *outline_step(const GPtrArray *outline, size_t index) {
     return outline->pdata[index];

@@ -65,13 +65,13 @@ bool parameter_value_parse(ParameterValue *value, const char *text, Error *error
     }
 }
 
-static bool read_wrapped_default(ParameterValue *value, const Node *node, Error *error) {
+static bool read_wrapped_default(ParameterValue *value, const YamlNode *node, Error *error) {
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_auto(Bound) bound = {};
     if (!bind_node(node, &(Bindings){.zone = utc}, CONTEXT_DATA, &bound, error)) {
         return false;
     }
-    const Node *date = node_value(node, "$date");
+    const YamlNode *date = node_value(node, "$date");
     if (date && value->type == PARAMETER_DATE) {
         Moment typed = {};
         bool wall_clock = moment_parse(date->text->str, &typed, &(Error){}) && typed.wall_clock;
@@ -85,7 +85,7 @@ static bool read_wrapped_default(ParameterValue *value, const Node *node, Error 
     return parameter_value_parse(value, text, error) || FAIL_LOCATED(error, node->position);
 }
 
-bool parameter_value_read_default(ParameterValue *value, const Node *node, Error *error) {
+bool parameter_value_read_default(ParameterValue *value, const YamlNode *node, Error *error) {
     if (node_has_placeholder(node)) {
         return FAIL_NEAR(error, node->position,
                          "a default cannot hold a placeholder; write `$${` for a literal `${`");

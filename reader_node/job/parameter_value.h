@@ -23,7 +23,7 @@ typedef struct {
 
 // Both replace what was there, by the value's `type`. Only the second locates its errors.
 bool parameter_value_parse(ParameterValue *value, const char *text, Error *error);
-bool parameter_value_read_default(ParameterValue *value, const Node *node, Error *error);
+bool parameter_value_read_default(ParameterValue *value, const YamlNode *node, Error *error);
 
 // With `canonical`, equal values give the same bytes.
 void parameter_value_append(const ParameterValue *value, GTimeZone *zone, bool canonical, bson_t *document,

@@ -45,7 +45,7 @@ static Parameter *find(Parameters *parameters, const char *name, Source source) 
     return nullptr;
 }
 
-static bool read_type(Parameter *parameter, const Node *node, Error *error) {
+static bool read_type(Parameter *parameter, const YamlNode *node, Error *error) {
     size_t type = PARAMETER_STRING;
     if (node && !vocabulary_find(&PARAMETER_TYPES, node->text->str, nullptr, &type, error)) {
         return FAIL_LOCATED(error, node->position);
@@ -54,7 +54,7 @@ static bool read_type(Parameter *parameter, const Node *node, Error *error) {
     return true;
 }
 
-static bool read_identifying(Parameter *parameter, const Node *node, Error *error) {
+static bool read_identifying(Parameter *parameter, const YamlNode *node, Error *error) {
     if (!node) {
         return true;
     }
@@ -66,21 +66,21 @@ static bool read_identifying(Parameter *parameter, const Node *node, Error *erro
     return true;
 }
 
-static bool read_declaration(Parameter *parameter, const Node *node, Error *error) {
+static bool read_declaration(Parameter *parameter, const YamlNode *node, Error *error) {
     if (node->kind != NODE_MAPPING && !node_is_null(node)) {
         return FAIL_NEAR(
             error, node->position,
             "a parameter is declared by a mapping; write `%s: {type: TYPE, default: VALUE}`, or `%s: {}`",
             parameter->name, parameter->name);
     }
-    const Node *fallback = node_value(node, "default");
+    const YamlNode *fallback = node_value(node, "default");
     return node_check_keys(node, &DECLARATION_KEYS, error) &&
            read_type(parameter, node_value(node, "type"), error) &&
            read_identifying(parameter, node_value(node, "identifying"), error) &&
            (!fallback || parameter_value_read_default(&parameter->value, fallback, error));
 }
 
-static bool declare(Parameters *parameters, const Node *key, const Node *declaration, Error *error) {
+static bool declare(Parameters *parameters, const YamlNode *key, const YamlNode *declaration, Error *error) {
     const char *name = key->text->str;
     if (parameters->count == MAX_PARAMETERS) {
         return FAIL_NEAR(error, key->position, "too many parameters; declare %zu at most", MAX_PARAMETERS);
@@ -104,7 +104,7 @@ static bool declare(Parameters *parameters, const Node *key, const Node *declara
     return read_declaration(parameter, declaration, error);
 }
 
-static bool declare_all(Parameters *parameters, const Node *declarations, Error *error) {
+static bool declare_all(Parameters *parameters, const YamlNode *declarations, Error *error) {
     if (!declarations || node_is_null(declarations)) {
         return true;
     }
@@ -192,10 +192,10 @@ static bool settle_all(Parameters *parameters, Error *error) {
     return true;
 }
 
-Parameters *parameters_new(const Node *job, const char *const *assignments, const char *const *environment,
-                           Error *error) {
+Parameters *parameters_new(const YamlNode *job, const char *const *assignments,
+                           const char *const *environment, Error *error) {
     Parameters *parameters = g_new0(Parameters, 1);
-    const Node *key = node_key(job, "params");
+    const YamlNode *key = node_key(job, "params");
     parameters->position = (key ? key : job)->position;
     if (!declare_all(parameters, node_value(job, "params"), error) ||
         !take_all(parameters, assignments, FROM_COMMAND_LINE, error) ||

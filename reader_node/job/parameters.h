@@ -6,8 +6,8 @@
 typedef struct Parameters Parameters;
 
 // `job` is the file's top level, and outlives the result. The two lists are those of job_load.
-Parameters *parameters_new(const Node *job, const char *const *assignments, const char *const *environment,
-                           Error *error);
+Parameters *parameters_new(const YamlNode *job, const char *const *assignments,
+                           const char *const *environment, Error *error);
 void parameters_destroy(Parameters *parameters);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Parameters, parameters_destroy)
 

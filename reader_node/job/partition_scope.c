@@ -2,26 +2,26 @@
 
 #include "reader_node/job/binding.h"
 
-static bool has_two_levels(const Node *step) {
-    const Node *by = node_at_path(step, "partition.by");
+static bool has_two_levels(const YamlNode *step) {
+    const YamlNode *by = node_at_path(step, "partition.by");
     return by && by->values->len > 1;
 }
 
-bool partition_scope_is_custom(const Node *step) {
-    const Node *by = node_at_path(step, "partition.by");
+bool partition_scope_is_custom(const YamlNode *step) {
+    const YamlNode *by = node_at_path(step, "partition.by");
     by = by && by->values->len == 1 ? node_value_at(by, 0) : by;
     return by && g_str_equal(by->text->str, "custom");
 }
 
-static bool check_free_of(const Node *node, const char *path, const char *reason, Error *error) {
-    const Node *found = node_find_placeholder(node, path);
+static bool check_free_of(const YamlNode *node, const char *path, const char *reason, Error *error) {
+    const YamlNode *found = node_find_placeholder(node, path);
     return !found || FAIL_NEAR(error, found->position, "%s", reason);
 }
 
-static bool check_stages(const Node *stages, Error *error) {
+static bool check_stages(const YamlNode *stages, Error *error) {
     bool grouped = false;
     for (size_t i = 0; i < stages->values->len; i++) {
-        const Node *stage = node_value_at(stages, i);
+        const YamlNode *stage = node_value_at(stages, i);
         if (grouped && !check_free_of(stage, PARTITION_SCOPE,
                                       "`${partition.NAME}` cannot follow `$group`, because a group may span "
                                       "partitions; put it in the group's `_id`, or in an earlier stage",
@@ -33,7 +33,7 @@ static bool check_stages(const Node *stages, Error *error) {
     return true;
 }
 
-static bool check_settings(const Node *mapping, const char *const *exempt, Error *error) {
+static bool check_settings(const YamlNode *mapping, const char *const *exempt, Error *error) {
     for (size_t i = 0; i < mapping->keys->len; i++) {
         if (!g_strv_contains(exempt, node_key_at(mapping, i)->text->str) &&
             !check_free_of(node_value_at(mapping, i), PARTITION_SCOPE,
@@ -46,7 +46,7 @@ static bool check_settings(const Node *mapping, const char *const *exempt, Error
     return true;
 }
 
-bool partition_scope_check(const Node *step, Error *error) {
+bool partition_scope_check(const YamlNode *step, Error *error) {
     if (!node_value(step, "partition") && !node_at_path(step, "read.file")) {
         return check_free_of(
             step, PARTITION_SCOPE,
@@ -54,8 +54,8 @@ bool partition_scope_check(const Node *step, Error *error) {
             "use a parameter",
             error);
     }
-    const Node *read = node_value(step, "read");
-    const Node *stages = node_value(step, "process");
+    const YamlNode *read = node_value(step, "read");
+    const YamlNode *stages = node_value(step, "process");
     return check_settings(step, WORD_LIST("read", "process"), error) &&
            (!read || check_settings(read, WORD_LIST("filter"), error)) &&
            (!stages || check_stages(stages, error)) &&
@@ -69,7 +69,7 @@ static void add_stand_in(bson_t *context, const char *name) {
     BSON_APPEND_UTF8(context, name, placeholder);
 }
 
-bson_t *partition_scope_stand_ins(const Node *step) {
+bson_t *partition_scope_stand_ins(const YamlNode *step) {
     bson_t *context = bson_new();
     if (partition_scope_is_custom(step)) {
         g_autoptr(GPtrArray) used = node_placeholders(step, WORD_LIST(PARTITION_SCOPE));

@@ -6,7 +6,8 @@
 
 static const char *const ENDINGS[] = {[WAY_END] = "end", [WAY_FAIL] = "fail", [WAY_STOP] = "stop", nullptr};
 
-static bool refuse_target(const GPtrArray *outline, const FlowStep *from, const Node *target, Error *error) {
+static bool refuse_target(const GPtrArray *outline, const FlowStep *from, const YamlNode *target,
+                          Error *error) {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (size_t index = from->first; index != NO_STEP; index = outline_step(outline, index)->below) {
         g_strv_builder_add(builder, outline_step(outline, index)->name);
@@ -19,7 +20,7 @@ static bool refuse_target(const GPtrArray *outline, const FlowStep *from, const 
 
 static bool resolve(const GPtrArray *outline, GHashTable *indexes, const FlowStep *from, Route *route,
                     Error *error) {
-    const Node *target = route->target;
+    const YamlNode *target = route->target;
     if (target->kind != NODE_SCALAR || node_is_null(target)) {
         return FAIL_NEAR(error, target->position,
                          "`next` takes a step's name, end, fail or stop; or one for each exit status, as in "
@@ -50,7 +51,7 @@ static bool resolve(const GPtrArray *outline, GHashTable *indexes, const FlowSte
 }
 
 // Only a script could give such an exit status.
-static bool check_case(const FlowStep *step, const Node *pattern, Error *error) {
+static bool check_case(const FlowStep *step, const YamlNode *pattern, Error *error) {
     g_autofree char *upper = g_ascii_strup(pattern->text->str, -1);
     return g_str_equal(upper, pattern->text->str) || step_template_has_script(step->template) ||
            !g_strv_contains(WORD_LIST("COMPLETED", "COMPLETED_WITH_SKIPS", "FAILED"), upper) ||
@@ -79,9 +80,9 @@ static int compare_routes(const void *left, const void *right) {
 }
 
 static bool read_routes(const GPtrArray *outline, GHashTable *indexes, FlowStep *step, Error *error) {
-    const Node *next = node_value(step->node, "next");
+    const YamlNode *next = node_value(step->node, "next");
     for (size_t i = 0; next && i < MAX(next->keys->len, 1); i++) {
-        const Node *pattern = next->keys->len > 0 ? node_key_at(next, i) : nullptr;
+        const YamlNode *pattern = next->keys->len > 0 ? node_key_at(next, i) : nullptr;
         Route route = {.pattern = pattern ? pattern->text->str : nullptr,
                        .target = pattern ? node_value_at(next, i) : next};
         if (!resolve(outline, indexes, step, &route, error) ||

@@ -12,7 +12,7 @@ typedef enum {
 
 typedef struct {
     const char *pattern; // nullptr for `next: TARGET`, which a failed step does not take
-    const Node *target;
+    const YamlNode *target;
     Way way;
     size_t step; // for WAY_STEP
 } Route;

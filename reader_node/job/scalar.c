@@ -78,11 +78,11 @@ bool scalar_parse_decimal(const char *text, bson_t *holder, Error *error) {
     return BSON_APPEND_DECIMAL128(holder, HELD, &number);
 }
 
-static bool hold_text(const Node *scalar, bson_t *holder) {
+static bool hold_text(const YamlNode *scalar, bson_t *holder) {
     return bson_append_utf8(holder, HELD, -1, scalar->text->str, (int)scalar->text->len);
 }
 
-bool scalar_resolve(const Node *scalar, bson_t *holder, Error *error) {
+bool scalar_resolve(const YamlNode *scalar, bson_t *holder, Error *error) {
     const char *text = scalar->text->str;
     if (!scalar->plain) {
         return hold_text(scalar, holder);

@@ -10,7 +10,7 @@ static inline Value held_value(const bson_t *holder) {
 }
 
 // By YAML 1.2's core schema.
-bool scalar_resolve(const Node *scalar, bson_t *holder, Error *error);
+bool scalar_resolve(const YamlNode *scalar, bson_t *holder, Error *error);
 
 // Decimal digits, as an int if they fit and else as a long.
 bool scalar_parse_integer(const char *text, bson_t *holder, Error *error);

@@ -4,8 +4,8 @@
 #include "reader_node/job/node.h"
 
 // A list of the `{name, source}` of `inherited`, which may be nullptr, and then of the mapping's `listeners`.
-Node *scripts_read_listeners(const Node *mapping, const Node *inherited, Error *error);
+YamlNode *scripts_read_listeners(const YamlNode *mapping, const YamlNode *inherited, Error *error);
 
 // The part of a step that is bound, so without `next` and `parallel`. Each `lua_file` becomes a `lua` that
 // holds the file's text, `listeners` holds the job's and its own, and all are shielded from placeholders.
-Node *scripts_embed(const Node *step, const Node *job_listeners, Error *error);
+YamlNode *scripts_embed(const YamlNode *step, const YamlNode *job_listeners, Error *error);

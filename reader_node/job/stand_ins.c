@@ -6,6 +6,8 @@
 #include "reader_node/job/scalar.h"
 
 constexpr int MAX_TRIES = 400;
+constexpr int64_t START_OF_2024 = 1'704'067'200'000;
+constexpr int64_t START_OF_2025 = 1'735'689'600'000;
 
 typedef enum : char {
     SHAPE_DOTTED = 'a', // passes for a collection and for a file
@@ -30,8 +32,6 @@ typedef struct {
 } Search;
 
 static void hold_shape(bson_t *holder, Shape shape, size_t number) {
-    constexpr int64_t START_OF_2024 = 1'704'067'200'000;
-    constexpr int64_t START_OF_2025 = 1'735'689'600'000;
     g_autofree char *dotted = g_strdup_printf("late%zu.jsonl", number);
     g_autofree char *word = g_strdup_printf("a%023zu", number);
     switch (shape) {

@@ -12,7 +12,7 @@ static const Vocabulary KEYS_OF_KINDS[] = {
     [STEP_PARALLEL] = {"key of a `parallel` step", WORD_LIST("parallel", FLOW_KEYS), nullptr}};
 
 // A step that reads a share of its source suggests that only that share of the target is meant to go.
-static bool check_scope_is_stated(const Node *node, const StepDefinition *step, Error *error) {
+static bool check_scope_is_stated(const YamlNode *node, const StepDefinition *step, Error *error) {
     if (step->mode != WRITE_REBUILD || node_at_path(node, "write.scope")) {
         return true;
     }

@@ -7,9 +7,9 @@
 #include "shared/value/calendar.h"
 
 // The zone is bound ahead of the step, whose dates depend on it.
-static GTimeZone *read_zone(const Node *step, const Parameters *parameters, Error *error) {
+static GTimeZone *read_zone(const YamlNode *step, const Parameters *parameters, Error *error) {
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
-    const Node *name = node_at_path(step, "partition.timezone");
+    const YamlNode *name = node_at_path(step, "partition.timezone");
     if (!name || name->kind != NODE_SCALAR || node_is_null(name)) {
         return g_steal_pointer(&utc);
     }
@@ -26,15 +26,15 @@ static GTimeZone *read_zone(const Node *step, const Parameters *parameters, Erro
     return zone;
 }
 
-static bool check_program(const Node *step, Error *error) {
-    const Node *arguments = node_at_path(step, "task.exec");
-    const Node *program = arguments && arguments->values->len > 0 ? node_value_at(arguments, 0) : nullptr;
+static bool check_program(const YamlNode *step, Error *error) {
+    const YamlNode *arguments = node_at_path(step, "task.exec");
+    const YamlNode *program = arguments && arguments->values->len > 0 ? node_value_at(arguments, 0) : nullptr;
     return !program || !node_has_placeholder(program) ||
            FAIL_NEAR(error, program->position,
                      "a placeholder is data, never the choice of a program; pass it as an argument");
 }
 
-StepTemplate *step_template_new(Node *node, StepKind kind, const Parameters *parameters, Error *error) {
+StepTemplate *step_template_new(YamlNode *node, StepKind kind, const Parameters *parameters, Error *error) {
     bool placed =
         partition_scope_check(node, error) && late_check_places(node, error) && check_program(node, error);
     GTimeZone *zone = placed ? read_zone(node, parameters, error) : nullptr;
@@ -117,7 +117,7 @@ bson_t *step_template_show(const StepTemplate *template, Error *error) {
 }
 
 bool step_template_has_script(const StepTemplate *template) {
-    const Node *stages = node_value(template->node, "process");
+    const YamlNode *stages = node_value(template->node, "process");
     bool found = node_value(template->node, "listeners") || node_at_path(template->node, "task.lua");
     for (size_t i = 0; !found && stages && i < stages->values->len; i++) {
         found = node_value(node_value_at(stages, i), "lua");

@@ -8,7 +8,7 @@
 
 // Threads may share it, as long as one at a time settles it.
 struct StepTemplate {
-    Node *node; // as scripts_embed gives it
+    YamlNode *node; // as scripts_embed gives it
     StepKind kind;
     GTimeZone *zone;    // that of its `partition`, else UTC
     bson_t *parameters; // with their dates read in that zone
@@ -19,7 +19,7 @@ struct StepTemplate {
 };
 
 // Acquires the node. The result must be settled before it is bound.
-StepTemplate *step_template_new(Node *node, StepKind kind, const Parameters *parameters, Error *error);
+StepTemplate *step_template_new(YamlNode *node, StepKind kind, const Parameters *parameters, Error *error);
 void step_template_destroy(StepTemplate *template);
 
 // Checks the step with these values for its late placeholders, and binds them from now on.

@@ -19,7 +19,7 @@ typedef struct {
     size_t depth;
 } Reader;
 
-static bool read_node(Reader *reader, Node **node, Error *error);
+static bool read_node(Reader *reader, YamlNode **node, Error *error);
 
 static bool refuse_syntax(const Reader *reader, Error *error) {
     void *iterator = nullptr;
@@ -49,9 +49,9 @@ static bool check_nesting(const Reader *reader, size_t levels, Error *error) {
            FAIL_NEAR(error, reader->position, "nested more than %zu levels deep; flatten it", MAX_NESTING);
 }
 
-static bool read_alias(Reader *reader, Node **node, Error *error) {
+static bool read_alias(Reader *reader, YamlNode **node, Error *error) {
     const char *name = fy_token_get_text0(reader->event->alias.anchor);
-    Node *anchored = g_hash_table_lookup(reader->anchors, name);
+    YamlNode *anchored = g_hash_table_lookup(reader->anchors, name);
     if (!anchored) {
         return FAIL_NEAR(
             error, reader->position,
@@ -67,7 +67,7 @@ static bool read_alias(Reader *reader, Node **node, Error *error) {
     return check_nesting(reader, anchored->height, error);
 }
 
-static bool read_scalar(const Reader *reader, Node *node, Error *error) {
+static bool read_scalar(const Reader *reader, YamlNode *node, Error *error) {
     struct fy_token *token = reader->event->scalar.value;
     size_t length = 0;
     const char *text = fy_token_get_text(token, &length);
@@ -83,12 +83,12 @@ static bool read_scalar(const Reader *reader, Node *node, Error *error) {
            FAIL_NEAR(error, node->position, "this would be read as text; %s, or put it in quotes", advice);
 }
 
-static bool read_list(Reader *reader, Node *list, Error *error) {
+static bool read_list(Reader *reader, YamlNode *list, Error *error) {
     while (advance(reader, error)) {
         if (reader->event->type == FYET_SEQUENCE_END) {
             return true;
         }
-        g_autoptr(Node) entry = nullptr;
+        g_autoptr(YamlNode) entry = nullptr;
         if (!read_node(reader, &entry, error)) {
             return false;
         }
@@ -97,7 +97,7 @@ static bool read_list(Reader *reader, Node *list, Error *error) {
     return false;
 }
 
-static bool check_key(const Node *key, Position position, GHashTable *seen, Error *error) {
+static bool check_key(const YamlNode *key, Position position, GHashTable *seen, Error *error) {
     if (key->kind != NODE_SCALAR || strlen(key->text->str) != key->text->len) {
         return FAIL_NEAR(error, position, "a key must be text without NUL; check the braces and colons here");
     }
@@ -105,7 +105,7 @@ static bool check_key(const Node *key, Position position, GHashTable *seen, Erro
         return FAIL_NEAR(error, position,
                          "YAML 1.2 has no merge key `<<`; use an alias for each whole value");
     }
-    const Node *first = g_hash_table_lookup(seen, key->text->str);
+    const YamlNode *first = g_hash_table_lookup(seen, key->text->str);
     if (first) {
         return FAIL_NEAR(error, position, "duplicate key `%.100s`; keep this one or the one on line %d",
                          key->text->str, first->position.line);
@@ -114,7 +114,7 @@ static bool check_key(const Node *key, Position position, GHashTable *seen, Erro
     return true;
 }
 
-static bool read_mapping(Reader *reader, Node *mapping, Error *error) {
+static bool read_mapping(Reader *reader, YamlNode *mapping, Error *error) {
     bool in_braces = fy_event_get_node_style(reader->event) == FYNS_FLOW;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     while (advance(reader, error)) {
@@ -122,8 +122,8 @@ static bool read_mapping(Reader *reader, Node *mapping, Error *error) {
             return true;
         }
         Position position = reader->position;
-        g_autoptr(Node) key = nullptr;
-        g_autoptr(Node) value = nullptr;
+        g_autoptr(YamlNode) key = nullptr;
+        g_autoptr(YamlNode) value = nullptr;
         if (!read_node(reader, &key, error) || !check_key(key, position, seen, error) ||
             !advance(reader, error) || !read_node(reader, &value, error)) {
             return false;
@@ -150,7 +150,7 @@ static bool check_tag(const Reader *reader, Error *error) {
                      "`!` in quotes");
 }
 
-static bool read_container(Reader *reader, Node *node, Error *error) {
+static bool read_container(Reader *reader, YamlNode *node, Error *error) {
     if (!check_nesting(reader, 1, error)) {
         return false;
     }
@@ -161,7 +161,7 @@ static bool read_container(Reader *reader, Node *node, Error *error) {
 }
 
 // The node that starts at the current event. The caller releases it, after a failure too.
-static bool read_node(Reader *reader, Node **node, Error *error) {
+static bool read_node(Reader *reader, YamlNode **node, Error *error) {
     enum fy_event_type type = reader->event->type;
     if (type == FYET_ALIAS) {
         return read_alias(reader, node, error);
@@ -191,13 +191,13 @@ static bool advance_to_root(Reader *reader, Error *error) {
     return false;
 }
 
-static bool read_stream(Reader *reader, Node **root, Error *error) {
+static bool read_stream(Reader *reader, YamlNode **root, Error *error) {
     Position start = reader->position;
     while (advance_to_root(reader, error)) {
         if (reader->event->type == FYET_STREAM_END) {
             return *root || FAIL_NEAR(error, start, "the file is empty; give it `job` and `steps`");
         }
-        g_autoptr(Node) document = nullptr;
+        g_autoptr(YamlNode) document = nullptr;
         if (!read_node(reader, &document, error)) {
             return false;
         }
@@ -217,7 +217,7 @@ static void release_anchored(void *node) {
     node_release(node);
 }
 
-Node *yaml_read(const char *path, Error *error) {
+YamlNode *yaml_read(const char *path, Error *error) {
     g_autofree char *text = source_text_read(path, "job file", error);
     if (!text) {
         return nullptr;
@@ -235,7 +235,7 @@ Node *yaml_read(const char *path, Error *error) {
                      .position = {path, 1, 1},
                      .anchors = anchors};
     fy_parser_set_string(reader.parser, text, strlen(text));
-    g_autoptr(Node) root = nullptr;
+    g_autoptr(YamlNode) root = nullptr;
     bool read = read_stream(&reader, &root, error);
     fy_parser_event_free(reader.parser, reader.event);
     fy_parser_destroy(reader.parser);

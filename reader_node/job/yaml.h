@@ -4,4 +4,4 @@
 #include "reader_node/job/node.h"
 
 // The nodes' positions refer to `path`, which must outlive them.
-Node *yaml_read(const char *path, Error *error);
+YamlNode *yaml_read(const char *path, Error *error);

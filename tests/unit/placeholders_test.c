@@ -134,7 +134,7 @@ static void a_step_that_parameters_inflate_is_refused(void **) {
 static void binding_uses_the_zone_and_any_scope_that_it_is_given(void **) {
     g_autoptr(GTimeZone) seoul = g_time_zone_new_offset(9 * 60 * 60);
     g_autoptr(bson_t) scopes = json("{'steps': {'load': {'day': {'$date': '2024-02-29T15:00:00Z'}}}}");
-    g_autoptr(Node) text = node_new(NODE_SCALAR, (Position){"job.yaml", 1, 1});
+    g_autoptr(YamlNode) text = node_new(NODE_SCALAR, (Position){"job.yaml", 1, 1});
     g_string_assign(text->text, "on ${steps.load.day}");
     g_auto(Bound) bound = {};
     assert_true(bind_node(text, &(Bindings){.scopes = value_of_bson(scopes), .zone = seoul}, CONTEXT_DATA,

@@ -3,35 +3,36 @@
 #pragma once
 
 #include "reader_node/flow/turn.h"
+#include "reader_node/job/outline.h"
 
 typedef struct {
     const Execution *execution;
     GPtrArray *stored;  // all as they were read, also those of steps that the job no longer has
     GPtrArray *records; // one for each step of the job; empty if it has not started
     JobContext *context;
-} Progress;
+} Standing;
 
 // Unless `resuming`, nothing has started.
-Progress *progress_read(const Execution *execution, bool resuming, Error *error);
-void progress_destroy(Progress *progress);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_destroy)
+Standing *standing_read(const Execution *execution, bool resuming, Error *error);
+void standing_destroy(Standing *standing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standing, standing_destroy)
 
-const bson_t *progress_record(const Progress *progress, size_t index);
+const bson_t *standing_record(const Standing *standing, size_t index);
 
 // At a dotted path of the record.
-Value progress_field(const Progress *progress, size_t index, const char *path);
+Value standing_field(const Standing *standing, size_t index, const char *path);
 
 // Consumes the record.
-void progress_replace(Progress *progress, size_t index, bson_t *record);
+void standing_replace(Standing *standing, size_t index, bson_t *record);
 
 // Whether a restart leaves the step alone, and follows its stored exit status.
-bool progress_is_settled(const Progress *progress, size_t index);
+bool standing_is_settled(const Standing *standing, size_t index);
 
 // Whether a restart throws away what the step has done, and runs it afresh.
-bool progress_is_void(const Progress *progress, size_t index);
+bool standing_is_void(const Standing *standing, size_t index);
 
-const char *progress_exit_status(const Progress *progress, size_t index);
+const char *standing_exit_status(const Standing *standing, size_t index);
 
 // Settles the step's late placeholders, and returns their values: those that its record holds, and for any
 // other what the contexts and the earlier steps' records hold now.
-bson_t *progress_bind(const Progress *progress, size_t index, Value step_context, Error *error);
+bson_t *standing_bind(const Standing *standing, size_t index, Value step_context, Error *error);
