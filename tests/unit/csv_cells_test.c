@@ -53,7 +53,9 @@ static void fractions_keep_their_digits(void **) {
 
 static void the_head_shows_the_decimal_mark(void **) {
     const char *typed = "'types': {'v': 'decimal'}";
-    assert_csv(typed, "k;v\nk;1.234\nk;1,5\n", "k='k' v=decimal:1234\nk='k' v=decimal:1.5");
+    assert_csv(typed, "k;v\nk;1.234\nk;1.000,5\n", "k='k' v=decimal:1234\nk='k' v=decimal:1000.5");
+    assert_csv(typed, "k;v\nk;1,234\nk;1,5\n", "k='k' v=decimal:1.234\nk='k' v=decimal:1.5");
+    assert_csv_says(typed, "k;v\nk;1.234\nk;1,5\n", "bad 2:2 (`v`) `1.234` may have");
     assert_csv(typed, "k;v\nk;1.234\nk;1.5\n", "k='k' v=decimal:1.234\nk='k' v=decimal:1.5");
     assert_csv_says(typed, "k;v\nk;1.234\nk;5\n",
                     "bad 2:2 (`v`) `1.234` may have a decimal mark or a thousands");
@@ -70,7 +72,7 @@ static void dates_that_have_one_meaning_need_no_format(void **) {
         {"2024-03-04T10:00:00.123+09:00", "2024-03-04T01:00:00.123000Z"},
         {"Mar 4, 2024 12:30 AM", "2024-03-04T00:30:00Z"}, {"4 Mar 1960 1:30 pm", "1960-03-04T13:30:00Z"},
         {"03/04/2024", "!set `date_format`"}, {"03/04/24", "!set `date_format`"},
-        {"4-Mar-24", "!set `date_format`"}, {"2023-02-29", "!not a date"}, {"45355", "!not a date"},
+        {"4-Mar-24", "!set `date_format`"}, {"2023-02-29", "!not a date"}, {"45355", "!count of days"},
         {"2024/03/04 25:00", "!not a date"});
 }
 

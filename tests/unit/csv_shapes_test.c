@@ -15,6 +15,7 @@ static void every_way_to_save_a_table_gives_the_clean_result(void **) {
         "id;n\nx;1\ny;2\n",
         "id\tn\nx\t1\ny\t2\n",
         "id|n\nx|1\ny|2\n",
+        "id, n\nx, 1\ny, \"2\"\n",
         "sep=;\nid;n\nx;1\ny;2\n",
         "\"sep=^\"\r\nid^n\r\nx^1\r\ny^2\r\n",
         "\"id\",\"n\"\n\"x\",\"1\"\n\"y\", \"2\" \n",
@@ -38,6 +39,7 @@ static void every_way_to_save_a_table_gives_the_clean_result(void **) {
 static void text_is_kept_as_it_is(void **) {
     assert_csv("", "a,b,c\n01234, x ,'=1\n5\" disk,\"a,\"\"b\"\"\nc\",\n",
                "a='01234' b=' x ' c=''=1'\na='5\" disk' b='a,\"b\"\nc' c=''");
+    assert_csv("", "a, b\nx, y\nx,y\n\" \",\n", "a='x' b=' y'\na='x' b='y'\na=' ' b=''");
     assert_csv("'format': 'tsv', 'quotes': false", "a\tb\n\"x\" y\t\"z\n", "a='\"x\" y' b='\"z'");
 }
 
@@ -63,6 +65,8 @@ static void one_column_is_not_split_or_taken_for_a_header(void **) {
 static void an_unclear_header_names_the_setting(void **) {
     assert_csv_says("", "Staff\nname,city\nAnn,Rome\n", "set `skip_lines: 1` if it is a title");
     assert_csv("'skip_lines': 1", "Staff \"A\nname,city\nAnn,Rome\n", "name='Ann' city='Rome'");
+    assert_csv_says("", "a,b,\nx,y,none\nx,y,5\n", "line 1 has fewer cells");
+    assert_csv_says(TYPED, "key,value\nm,1\nn,2\n", "which the header lacks");
     assert_csv_says("", "Ann,1974\nBob,1975\n", "line 1 looks like data");
     assert_csv("", "land,1974\nPeru,15\n", "land='Peru' 1974='15'");
     assert_csv_says("", "a;b,c\nx;y,z\n", "set `delimiter: \",\"` or `delimiter: \";\"`");

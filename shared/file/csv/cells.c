@@ -21,12 +21,12 @@ static inline Converted refuse(const char *fault) {
     return (Converted){.fault = fault};
 }
 
-static inline Converted convert_string(Cell cell, Dialect dialect, uint8_t *to) {
-    size_t size = cell.text.size;
-    if (cell.quoted) {
-        size = cell_unquote(cell, dialect, (char *)to + 4);
+static inline Converted convert_string(const Cell *cell, Dialect dialect, uint8_t *to) {
+    size_t size = cell->text.size;
+    if (cell->quoted) {
+        size = cell_unquote(*cell, dialect, (char *)to + 4);
     } else {
-        memcpy(to + 4, cell.text.data, size);
+        memcpy(to + 4, cell->text.data, size);
     }
     to[4 + size] = 0;
     put_32(to, BSON_TYPE_UTF8, (uint32_t)size + 1);
@@ -116,17 +116,18 @@ static Converted convert_if_number(Span text, Notation notation, uint8_t *to) {
     return whole ? convert_whole(text, COLUMN_AUTO, notation, to) : convert_double(text, notation, to);
 }
 
-Converted cell_convert(Cell cell, const Column *column, const Layout *layout, Zone *zone, uint8_t *to) {
+Converted cell_convert(const Cell *cell, const Column *column, const Layout *layout, Zone *zone,
+                       uint8_t *to) {
     if (column->type == COLUMN_STRING || column->type == COLUMN_AUTO) {
         Converted special = refuse("");
-        if ((!column->declared || column->type == COLUMN_AUTO) && is_wrapped_object_id(cell.text)) {
-            special = convert_object_id(cell.text, to);
+        if ((!column->declared || column->type == COLUMN_AUTO) && is_wrapped_object_id(cell->text)) {
+            special = convert_object_id(cell->text, to);
         } else if (column->type == COLUMN_AUTO) {
-            special = convert_if_number(span_trim(cell.text), layout->notation, to);
+            special = convert_if_number(span_trim(cell->text), layout->notation, to);
         }
         return special.fault ? convert_string(cell, layout->dialect, to) : special;
     }
-    Span text = span_trim(cell.text);
+    Span text = span_trim(cell->text);
     if (text.size == 0) {
         return (Converted){BSON_TYPE_NULL, 0, nullptr};
     }

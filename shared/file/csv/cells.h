@@ -13,4 +13,4 @@ typedef struct {
     const char *fault; // what is wrong, as the end of a sentence about the cell; or nullptr
 } Converted;
 
-Converted cell_convert(Cell cell, const Column *column, const Layout *layout, Zone *zone, uint8_t *to);
+Converted cell_convert(const Cell *cell, const Column *column, const Layout *layout, Zone *zone, uint8_t *to);

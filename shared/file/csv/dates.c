@@ -1,5 +1,6 @@
 #include "shared/file/csv/dates.h"
 
+#include "shared/file/csv/numbers.h"
 #include "shared/step/columns.h"
 #include "shared/value/civil.h"
 #include "shared/value/date_reading.h"
@@ -185,6 +186,10 @@ const char *csv_date(Span text, const char *format, Zone *zone, int64_t *instant
         if (read_date(copy, text.size, format, zone, instant)) {
             return nullptr;
         }
+    }
+    if (!format && csv_is_number(text)) {
+        return "is not a date but a number, such as a spreadsheet's count of days; save the column as dates, "
+               "or set `date_format`";
     }
     return format ? "is not a date of the calendar, or does not match `date_format`"
                   : "is not a date that can be read in only one way; set `date_format`, such as \"%d/%m/%Y\" "

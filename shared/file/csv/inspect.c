@@ -3,9 +3,6 @@
 #include "shared/file/csv/mentions.h"
 #include "shared/file/csv/survey.h"
 
-// Enough to tell the decimal mark, which then holds for the whole file.
-constexpr size_t ENOUGH_MARKS = 1000;
-
 static bool starts_with(Slab head, const char *bytes) {
     return head.size >= strlen(bytes) && memcmp(head.data, bytes, strlen(bytes)) == 0;
 }
@@ -24,8 +21,7 @@ static bool check_text(Slab head, Error *error) {
         return FAIL(error, ERROR_PERMANENT,
                     "this is a workbook or a zip archive, not text; save the sheet as CSV");
     }
-    g_autofree Cell *cell = g_new(Cell, 1);
-    Row line = {.cells = cell, .room = 1};
+    Row line = {.cells = &(Cell){}, .room = 1};
     size_t valid = 0;
     size_t invalid = 0;
     int64_t first_invalid = 0;
@@ -70,23 +66,36 @@ static bool is_numeric(ColumnType type) {
     return type == COLUMN_INT || type == COLUMN_LONG || type == COLUMN_DOUBLE || type == COLUMN_DECIMAL;
 }
 
+// What the numbers in the head show.
+typedef struct {
+    size_t points;
+    size_t commas;
+    bool grouped; // one has the other sign between its thousands
+} Marks;
+
+static void count_mark(Marks *marks, Span text) {
+    char shown = csv_mark_shown(text);
+    marks->points += shown == '.';
+    marks->commas += shown == ',';
+    marks->grouped |= shown && memchr(text.data, shown == '.' ? ',' : '.', text.size);
+}
+
 // Semicolons are what spreadsheets use where the comma is the decimal mark, so no mark is presumed there.
-static Notation settle_notation(const FileInput *input, char delimiter, size_t points, size_t commas) {
+static Notation settle_notation(const FileInput *input, char delimiter, Marks marks) {
     if (input->decimal_mark) {
         return (Notation){input->decimal_mark, true};
     }
-    if (points + commas == 0) {
+    if (marks.points + marks.commas == 0) {
         return (Notation){delimiter == ';' ? 0 : '.', false};
     }
-    return (Notation){commas > points ? ',' : '.', points == 0 || commas == 0};
+    return (Notation){marks.commas > marks.points ? ',' : '.',
+                      marks.grouped && (marks.points == 0 || marks.commas == 0)};
 }
 
 // Finds the decimal mark, and values that have no name to go under.
 static bool study_rows(const FileInput *input, Slab head, Mark mark, Row *row, Layout *layout, Error *error) {
-    size_t points = 0;
-    size_t commas = 0;
-    for (Mark start = {};
-         points + commas < ENOUGH_MARKS && head_next_row(head, layout->dialect, row, &mark, &start);) {
+    Marks marks = {};
+    for (Mark start = {}; head_next_row(head, layout->dialect, row, &mark, &start);) {
         if (row->quoting != QUOTING_SOUND || row->count < layout->count || row_filled(row) > layout->count) {
             continue;
         }
@@ -99,13 +108,29 @@ static bool study_rows(const FileInput *input, Slab head, Mark mark, Row *row, L
                             "`skip_lines`",
                             i + 1, start.lines + 1);
             }
-            char shown = is_numeric(layout->columns[i].type) ? csv_mark_shown(text) : 0;
-            points += shown == '.';
-            commas += shown == ',';
+            if (is_numeric(layout->columns[i].type)) {
+                count_mark(&marks, text);
+            }
         }
     }
-    layout->notation = settle_notation(input, layout->dialect.delimiter, points, commas);
+    layout->notation = settle_notation(input, layout->dialect.delimiter, marks);
     return true;
+}
+
+// Whether a space follows every delimiter in the head, as in `a, b`, but perhaps one that ends a row.
+static bool is_spaced(Slab head, Mark mark, Dialect dialect, Row *row) {
+    bool seen = false;
+    while (dialect.delimiter != ' ' && head_next_row(head, dialect, row, &mark, &(Mark){})) {
+        size_t filled = row_filled(row);
+        for (size_t i = 1; i < MIN(filled, row->room); i++) {
+            const Cell *cell = &row->cells[i];
+            if (cell->quoted ? cell->text.data[-2] != ' ' : cell->text.size == 0 || *cell->text.data != ' ') {
+                return false;
+            }
+            seen = true;
+        }
+    }
+    return seen;
 }
 
 static bool lay_out(const FileInput *input, Slab head, Row *row, Layout *layout, GStringChunk *texts,
@@ -116,6 +141,7 @@ static bool lay_out(const FileInput *input, Slab head, Row *row, Layout *layout,
     }
     bool named = !value_missing(input->columns);
     layout->dialect = survey.dialect;
+    layout->dialect.spaced = is_spaced(head, survey.header, survey.dialect, row);
     layout->most_cells = MIN(survey.usual_cells, MAX_COLUMNS);
     *first = survey.header;
     if (survey.empty && !named) {
@@ -137,9 +163,11 @@ static bool lay_out(const FileInput *input, Slab head, Row *row, Layout *layout,
 }
 
 bson_t *csv_inspect(const FileInput *input, Slab head, Mark *first, Error *error) {
-    g_autofree Cell *cells = g_new(Cell, MAX_COLUMNS);
+
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1024);
     g_auto(Layout) layout = {};
-    Row row = {.cells = cells, .room = MAX_COLUMNS};
-    return lay_out(input, head, &row, &layout, texts, first, error) ? layout_store(&layout) : nullptr;
+    Row row = {.cells = g_new(Cell, MAX_COLUMNS), .room = MAX_COLUMNS};
+    bool laid_out = lay_out(input, head, &row, &layout, texts, first, error);
+    g_free(row.cells);
+    return laid_out ? layout_store(&layout) : nullptr;
 }

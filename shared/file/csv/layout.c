@@ -23,6 +23,7 @@ bson_t *layout_store(const Layout *layout) {
     BSON_APPEND_UTF8(stored, "delimiter", ((char[]){layout->dialect.delimiter, 0}));
     BSON_APPEND_BOOL(stored, "quotes", layout->dialect.quotes);
     BSON_APPEND_BOOL(stored, "folds_crlf", layout->dialect.folds_crlf);
+    BSON_APPEND_BOOL(stored, "spaced", layout->dialect.spaced);
     BSON_APPEND_UTF8(stored, "decimal_mark", ((char[]){layout->notation.mark, 0}));
     BSON_APPEND_BOOL(stored, "sure_of_mark", layout->notation.sure);
     BSON_APPEND_INT32(stored, "most_cells", (int32_t)layout->most_cells);
@@ -46,7 +47,8 @@ static bool flag(Value document, const char *key) {
 }
 
 Dialect layout_dialect(Value stored) {
-    return (Dialect){*text_or(stored, "delimiter", ","), flag(stored, "quotes"), flag(stored, "folds_crlf")};
+    return (Dialect){*text_or(stored, "delimiter", ","), flag(stored, "quotes"), flag(stored, "folds_crlf"),
+                     flag(stored, "spaced")};
 }
 
 Layout layout_load(Value stored) {

@@ -9,7 +9,7 @@ constexpr size_t MAX_DECIMAL_DIGITS = 34;
 constexpr uint64_t DECIMAL_BIAS = 6176;
 constexpr int DECIMAL_EXPONENT_SHIFT = 49;
 
-static const char NO_NUMBER[] = "is not a number";
+static const char NO_NUMBER[] = "is not a number; correct it, or make the column a string in `types`";
 
 // Digits with at most a minus and a decimal mark.
 typedef struct {

@@ -6,7 +6,7 @@
 
 typedef struct {
     char mark; // before the fraction; 0 if either may be
-    bool sure; // the job or the file's head shows it, so `1,234` has one meaning
+    bool sure; // the job, or a cell such as `1,234.5`, shows that the other sign groups thousands
 } Notation;
 
 // Each gives nullptr, or what is wrong as the end of a sentence about the cell.

@@ -12,6 +12,7 @@ typedef struct {
     GArray *outline;
     size_t growth; // the most by which a document exceeds its row
     Buffer document;
+    Buffer cells; // the row's
     const RecordSink *sink;
     Row row;
     Mark mark;
@@ -23,7 +24,7 @@ static void parser_release(Parser *parser) {
     layout_release(&parser->layout);
     g_array_unref(parser->outline);
     buffer_release(&parser->document);
-    g_free(parser->row.cells);
+    buffer_release(&parser->cells);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, parser_release)
 
@@ -167,7 +168,7 @@ static void deliver(Parser *parser) {
         if (stroke->kind == STROKE_OPEN) {
             stroke->start = (size_t)(at - start);
         } else {
-            value = cell_convert(parser->row.cells[stroke->index], &parser->layout.columns[stroke->index],
+            value = cell_convert(&parser->row.cells[stroke->index], &parser->layout.columns[stroke->index],
                                  &parser->layout, &parser->zone, at);
         }
         if (value.fault) {
@@ -216,7 +217,8 @@ bool csv_parse(const FileInput *input, Value stored, Slab slab, const RecordSink
     for (guint i = 0; i < parser.outline->len; i++) {
         parser.growth += g_array_index(parser.outline, Stroke, i).name.size + 2 + MAX_CELL_GROWTH;
     }
-    parser.row = (Row){.cells = g_new(Cell, parser.layout.most_cells), .room = parser.layout.most_cells};
+    parser.row = (Row){.cells = (Cell *)buffer_extend(&parser.cells, parser.layout.most_cells * sizeof(Cell)),
+                       .room = parser.layout.most_cells};
     parser.non_ascii = find_non_ascii(slab.data, parser.end);
     *failed_at = (Mark){};
     if (input->timezone && !zone_parse(input->timezone, &parser.zone, error)) {

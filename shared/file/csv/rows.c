@@ -95,6 +95,7 @@ void row_scan(Row *row, Dialect dialect, const char *start, const char *end) {
     *row = (Row){.cells = row->cells, .room = row->room};
     const char *at = start;
     for (;; at++) {
+        at += dialect.spaced && at > start && at < end && *at == ' ';
         Cell uncounted;
         Cell *cell = row->count < row->room ? &row->cells[row->count] : &uncounted;
         const char *first = past_padding(at, end, dialect.delimiter);
@@ -115,9 +116,13 @@ void row_scan(Row *row, Dialect dialect, const char *start, const char *end) {
     row->lines += at < end;
 }
 
+static inline bool is_empty(const Cell *cell) {
+    return (cell->quoted ? cell->text : span_trim(cell->text)).size == 0;
+}
+
 size_t row_filled(const Row *row) {
     size_t filled = row->count;
-    while (filled > 0 && filled <= row->room && span_trim(row->cells[filled - 1].text).size == 0) {
+    while (filled > 0 && filled <= row->room && is_empty(&row->cells[filled - 1])) {
         filled--;
     }
     return filled;

@@ -11,6 +11,7 @@ typedef struct {
     char delimiter;
     bool quotes;
     bool folds_crlf; // a CRLF within a cell is the file's way to write LF
+    bool spaced;     // a space after a delimiter belongs to it
 } Dialect;
 
 typedef struct {
@@ -44,7 +45,7 @@ typedef struct {
 // Reads the row at `start` into one that has `cells` and `room`.
 void row_scan(Row *row, Dialect dialect, const char *start, const char *end);
 
-// How many cells there are up to the last that holds more than spaces.
+// How many cells there are up to the last that holds more than unquoted spaces.
 size_t row_filled(const Row *row);
 
 // The line breaks in the text.

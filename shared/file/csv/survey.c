@@ -70,7 +70,9 @@ static void place_header(Sample *sample, const FileInput *input, Slab head, Row 
     for (size_t i = reach; i-- > 0;) {
         sample->header = sample->filled[i] >= width ? i : sample->header;
     }
-    for (size_t i = 0; i < reach && !value_empty(input->types); i++) {
+    // Past two full rows, a cell with a column's name is only a value.
+    for (size_t i = 0, full = 0; i < reach && full < 2 && !value_empty(input->types); i++) {
+        full += sample->filled[i] >= width;
         scan_sampled(sample, i, head, row);
         if ((!sample->confirmed || sample->filled[i] >= width) &&
             header_has_types(row, sample->dialect, input->types)) {
@@ -189,9 +191,10 @@ static bool check_header(const Sample *sample, Slab head, Row *row, Error *error
                     above + 1, above);
     }
     size_t last_title = sample->header - 1;
-    bool set_apart = above > sample->marks[last_title].lines + 1 ||
-                     (sample->filled[last_title] == 1 && sample->cells[last_title] > 1);
-    return (!contrast.figure_above && (contrast.word_above_figure || set_apart)) ||
+    bool set_apart = above > sample->marks[last_title].lines + 1;
+    bool padded = sample->filled[last_title] == 1 && sample->cells[last_title] > 1;
+    bool slight = sample->filled[last_title] * 2 <= sample->filled[sample->header];
+    return (!contrast.figure_above && (set_apart || padded || (slight && contrast.word_above_figure))) ||
            FAIL(error, ERROR_PERMANENT,
                 "line %" PRId64 " has fewer cells than the rows below it; set `skip_lines: %" PRId64
                 "` if it is a title and the header is on line %" PRId64 ", or `skip_lines: %" PRId64
