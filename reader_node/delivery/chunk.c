@@ -11,6 +11,9 @@ void chunk_destroy(Chunk *chunk) {
     span_release(&chunk->cut_from);
     g_bytes_unref(chunk->items);
     g_bytes_unref(chunk->step);
+    g_bytes_unref(chunk->report);
+    g_bytes_unref(chunk->piece);
+    bson_destroy(chunk->resume);
     g_free(chunk);
 }
 
@@ -18,6 +21,13 @@ char *chunk_describe(const Chunk *chunk) {
     if (!chunk->items) {
         g_autofree char *from = value_excerpt(span_range(&chunk->span).from);
         return g_strdup_printf("the range from %s on", from);
+    }
+    Value context = value_of_bson(chunk->partition->context);
+    if (chunk->is_slab) {
+        Value from = span_range(&chunk->span).from;
+        return g_strdup_printf(
+            "the records of %s from line %" PRId64 " on", chunk->partition->name,
+            value_integer(value_field(value_empty(from) ? value_field(context, "first") : from, "line")));
     }
     const uint8_t *items = g_bytes_get_data(chunk->items, nullptr);
     size_t count = 0;

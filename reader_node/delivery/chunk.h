@@ -7,6 +7,7 @@ typedef enum {
     CHUNK_HELD, // not yet offered
     CHUNK_OFFERED,
     CHUNK_SENT,
+    CHUNK_PARKED, // it goes on once the piece that it has returned is in the file
     CHUNK_DONE,
 } ChunkState;
 
@@ -17,6 +18,7 @@ typedef struct {
     Span cut_from; // the remaining range that it is part of
     GBytes *items; // until it is done; nullptr if the worker reads the range itself
     size_t bytes;
+    bool is_slab; // the items are a file's bytes
     GBytes *step; // the definition as bound for its partition, or nullptr if that makes no difference
 
     ChunkState state;
@@ -25,12 +27,17 @@ typedef struct {
     int64_t losses;          // since that last grew
     int64_t redelivered;
     bool was_lost; // since it was last sent
-    Counts counts; // once it is done
+
+    // From its result, until the reader has taken that in:
+    GBytes *report;
+    GBytes *piece;  // of the output file, or nullptr
+    bson_t *resume; // for the assignment after a piece, or nullptr
 } Chunk;
 
 Chunk *chunk_new(const Partition *partition, Range range, Range cut_from);
 void chunk_destroy(Chunk *chunk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chunk, chunk_destroy)
 
-// "the item with _id 7", "the 500 items from _id 7 on" or "the range from ...". The caller frees it.
+// "the item with _id 7", "the 500 items from _id 7 on", "the records of a.csv from line 7 on" or "the range
+// from ...". The caller frees it.
 char *chunk_describe(const Chunk *chunk);

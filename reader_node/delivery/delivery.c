@@ -19,6 +19,7 @@ struct Delivery {
     GQueue chunks; // those that the checkpoint lacks, in source order
     size_t bytes;
     bool closed;
+    bool refused; // a result could not be taken in
 };
 
 Delivery *delivery_new(Plan *plan, DeliveryLimits limits, DeliveryOutput output) {
@@ -86,27 +87,59 @@ static void offer_held(Delivery *delivery) {
     }
 }
 
+static size_t piece_bytes(const Chunk *chunk) {
+    return chunk->piece ? g_bytes_get_size(chunk->piece) : 0;
+}
+
+static bool take_in(Delivery *delivery, Chunk *chunk) {
+    Report report = chunk->report ? report_decode(chunk->report) : (Report){};
+    Progress progress = {chunk->ticket,
+                         chunk->partition->number,
+                         span_range(&chunk->span),
+                         span_range(&chunk->cut_from).to,
+                         report.counts,
+                         0};
+    progress.counts.redelivered += chunk->redelivered;
+    if (chunk->report &&
+        !delivery->output.take_in(delivery->output.context, chunk, &report, &progress.file_bytes)) {
+        delivery->refused = delivery->closed = true;
+        return false;
+    }
+    delivery->bytes -= piece_bytes(chunk);
+    if (chunk->state == CHUNK_PARKED) {
+        bson_destroy(chunk->resume);
+        chunk->resume = report_resume(&report);
+        g_clear_pointer(&chunk->report, g_bytes_unref);
+        g_clear_pointer(&chunk->piece, g_bytes_unref);
+        chunk->state = CHUNK_HELD;
+        return false;
+    }
+    plan_record(delivery->plan, &progress);
+    if (chunk->partition->remaining->len == 0) {
+        delivery->output.partition_finished(delivery->output.context, chunk->partition);
+    }
+    return true;
+}
+
 // A partition's chunks are neighbours in the queue. An empty range waits until those before it have been
 // sent, so that partitions start in order.
 static void move_checkpoints(Delivery *delivery) {
     const Partition *blocked = nullptr;
     bool all_sent = true;
-    for (GList *entry = delivery->chunks.head, *next = nullptr; entry; entry = next) {
+    for (GList *entry = delivery->chunks.head, *next = nullptr; entry && !delivery->refused; entry = next) {
         next = entry->next;
         Chunk *chunk = entry->data;
         all_sent = all_sent && (chunk->state == CHUNK_DONE || chunk->attempt > 0);
-        if (chunk->state != CHUNK_DONE || chunk->partition == blocked || (!chunk->ticket && !all_sent)) {
+        bool is_due = (chunk->state == CHUNK_DONE || chunk->state == CHUNK_PARKED) &&
+                      chunk->partition != blocked && (chunk->ticket || all_sent);
+        if (is_due && take_in(delivery, chunk)) {
+            g_queue_delete_link(&delivery->chunks, entry);
+            chunk_destroy(chunk);
+        } else if (delivery->limits.returns_pieces) {
+            break;
+        } else {
             blocked = chunk->partition;
-            continue;
         }
-        plan_record(delivery->plan,
-                    &(Progress){chunk->ticket, chunk->partition->number, span_range(&chunk->span),
-                                span_range(&chunk->cut_from).to, chunk->counts});
-        if (chunk->partition->remaining->len == 0) {
-            delivery->output.partition_finished(delivery->output.context, chunk->partition);
-        }
-        g_queue_delete_link(&delivery->chunks, entry);
-        chunk_destroy(chunk);
     }
 }
 
@@ -129,7 +162,7 @@ static Chunk *find_unfinished(const Delivery *delivery, uint64_t ticket) {
 }
 
 static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
-    if (!chunk || chunk->state == CHUNK_HELD || delivery->closed) {
+    if (!chunk || chunk->state == CHUNK_HELD || chunk->state == CHUNK_PARKED || delivery->closed) {
         Header withdrawal = header_about(grant, MESSAGE_WITHDRAW);
         delivery->output.send(delivery->output.context, &withdrawal, nullptr);
         return;
@@ -146,13 +179,17 @@ static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
     move_checkpoints(delivery);
 }
 
-static void finish(Delivery *delivery, Chunk *chunk, const Counts *counts) {
-    chunk->state = CHUNK_DONE;
-    chunk->counts = *counts;
-    chunk->committed_items = counts->read;
-    chunk->counts.redelivered += chunk->redelivered;
-    delivery->bytes -= chunk->bytes;
-    g_clear_pointer(&chunk->items, g_bytes_unref);
+static void finish(Delivery *delivery, Chunk *chunk, const Message *result, const Report *report) {
+    chunk->state = value_missing(report->reached) ? CHUNK_DONE : CHUNK_PARKED;
+    chunk->report = g_bytes_ref(result->body);
+    chunk->piece = result->items ? g_bytes_ref(result->items) : nullptr;
+    chunk->committed_items = report->counts.read;
+    chunk->losses = 0;
+    delivery->bytes += piece_bytes(chunk);
+    if (chunk->state == CHUNK_DONE) {
+        delivery->bytes -= chunk->bytes;
+        g_clear_pointer(&chunk->items, g_bytes_unref);
+    }
     move_checkpoints(delivery);
 }
 
@@ -179,10 +216,11 @@ bool delivery_receive(Delivery *delivery, const Message *message, Error *error) 
         chunk->committed_items = (int64_t)header->items;
         chunk->losses = 0;
     } else if (header->type == MESSAGE_RESULT && chunk) {
-        // A success is the receipt's word, whoever brings it. A failure counts only from the latest attempt.
+        // A success is the receipt's word, whoever brings it. A failure counts only from the latest attempt,
+        // and so does a piece, which no receipt ties to its place.
         Report report = report_decode(message->body);
-        if (!report.error) {
-            finish(delivery, chunk, &report.counts);
+        if (!report.error && (current || !delivery->limits.returns_pieces)) {
+            finish(delivery, chunk, message, &report);
         } else if (current) {
             plan_record(delivery->plan,
                         &(Progress){.partition = chunk->partition->number, .counts = report.counts});

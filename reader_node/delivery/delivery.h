@@ -13,6 +13,8 @@ typedef struct {
     bool ordered; // one chunk at a time, in source order
     int64_t grid; // ranges that workers read, or partitions of carried chunks, at once; 0 for any number
     size_t range_credit; // what a range counts for against a worker's credit
+    bool returns_pieces; // results come back for a file, and so are taken in source order across all
+                         // partitions
 } DeliveryLimits;
 
 // The callbacks must not call back into the Delivery.
@@ -21,6 +23,9 @@ typedef struct {
     void (*send)(void *context, const Header *header, const Chunk *chunk);
     void (*redelivered)(void *context, const Chunk *chunk);
     void (*partition_finished)(void *context, const Partition *partition);
+    // Before the plan records the chunk; and before that, for each piece but its last. It sets the size of
+    // the output file, if there is one. After false, nothing more is taken in.
+    bool (*take_in)(void *context, const Chunk *chunk, const Report *report, int64_t *file_bytes);
     void *context;
 } DeliveryOutput;
 

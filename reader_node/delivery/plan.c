@@ -104,6 +104,7 @@ bool plan_record(Plan *plan, const Progress *progress) {
     }
     if (progress->ticket) {
         partition->through = progress->ticket;
+        partition->file_bytes = progress->file_bytes;
         g_array_append_val(plan->recorded_tickets, progress->ticket);
     }
     counts_add(&partition->counts, &progress->counts);

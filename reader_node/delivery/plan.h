@@ -21,8 +21,9 @@ typedef struct {
     bson_t *context;
     GArray *remaining; // of Span, in source order
     Counts counts;
-    int64_t through; // the last ticket whose work these include
-    bool changed;    // since it was stored
+    int64_t through;    // the last ticket whose work these include
+    int64_t file_bytes; // the size of the step's output file with that work, or 0
+    bool changed;       // since it was stored
 } Partition;
 
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     Range done;      // `to` is missing if there are only counts
     Value range_end; // tells which remaining range it lies in
     Counts counts;
+    int64_t file_bytes;
 } Progress;
 
 Plan *plan_new(const char *id);

@@ -32,8 +32,9 @@ static bool issue(TicketBook *book, Error *error) {
 }
 
 int64_t tickets_next(TicketBook *book, Error *error) {
-    return book->used < book->issued || issue(book, error) ? ticket_of(book->execution->term, ++book->used)
-                                                           : 0;
+    return book->unreceipted || book->used < book->issued || issue(book, error)
+               ? ticket_of(book->execution->term, ++book->used)
+               : 0;
 }
 
 // A reader that wakes late must leave its successor's tickets alone.
@@ -79,25 +80,9 @@ bool tickets_void(const TicketBook *book, Error *error) {
     return true;
 }
 
-bool tickets_record_all(const TicketBook *book, Plan *plan, bool resuming, Error *error) {
-    g_autoptr(GPtrArray) found = store_find(book->receipts, own_and_earlier(book),
-                                            BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}"), error);
-    for (guint index = 0; found && index < found->len; index++) {
-        Receipt receipt = receipt_from(found->pdata[index]);
-        Progress progress = {receipt.ticket,
-                             receipt.partition,
-                             {receipt.range.from, receipt.reached},
-                             receipt.range_end,
-                             receipt.counts};
-        progress.counts.redelivered += resuming && !receipt.done;
-        if (receipt.claimed && !plan_record(plan, &progress)) {
-            return FAIL(error, ERROR_PERMANENT,
-                        "a receipt in %s.%s does not fit the checkpoint; if the repository was changed by "
-                        "hand, start afresh with --again",
-                        book->receipts.database, book->receipts.name);
-        }
-    }
-    return found;
+GPtrArray *tickets_read(const TicketBook *book, Error *error) {
+    return store_find(book->receipts, own_and_earlier(book), BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}"),
+                      error);
 }
 
 bool tickets_delete(const TicketBook *book, const GArray *tickets, Error *error) {
@@ -110,6 +95,6 @@ bool tickets_delete(const TicketBook *book, const GArray *tickets, Error *error)
                    BCON_NEW("plan", BCON_UTF8(book->plan), "ticket",
                             BCON_INT64(g_array_index(tickets, int64_t, index))));
     }
-    return tickets->len == 0 ||
+    return tickets->len == 0 || book->unreceipted ||
            store_delete(book->receipts, BCON_NEW("_id", "{", "$in", BCON_ARRAY(ids), "}"), error);
 }

@@ -10,6 +10,7 @@ typedef struct {
     Lease *target_lease;        // if tickets need that too, else nullptr
     Collection receipts;
     const char *plan;
+    bool unreceipted; // its units return pieces, so tickets are only numbers
     int64_t used;
     int64_t issued;
 } TicketBook;
@@ -20,9 +21,8 @@ int64_t tickets_next(TicketBook *book, Error *error);
 // After this, no worker can commit under a ticket of this execution or an earlier one.
 bool tickets_void(const TicketBook *book, Error *error);
 
-// Enters into the plan what the voided receipts say was committed. With `resuming`, the chunks that were
-// cut off count as redelivered.
-bool tickets_record_all(const TicketBook *book, Plan *plan, bool resuming, Error *error);
+// After tickets_void: the stored receipts, as an array of bson_t, in the order of their tickets.
+GPtrArray *tickets_read(const TicketBook *book, Error *error);
 
 // Only if they are unused, or the stored checkpoint includes them. `tickets` is nullptr for all that
 // tickets_void voids.

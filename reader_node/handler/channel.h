@@ -16,7 +16,8 @@ struct Channel {
 
 // The arguments outlive the channel.
 Channel *broker_channel_open(const Settings *settings, const LogScope *scope, int bell, Error *error);
-Channel *local_channel_open(const Settings *settings, const StepDefinition *step, int bell);
+Channel *local_channel_open(const Settings *settings, const StepDefinition *step, size_t memory_bytes,
+                            int bell);
 
 static inline void channel_destroy(Channel *channel) {
     channel->destroy(channel);

@@ -18,9 +18,9 @@ typedef struct {
     int64_t heartbeat_due;
 } LocalChannel;
 
-static void post(LocalChannel *channel, Header header, GBytes *body) {
+static void post(LocalChannel *channel, const Message *posted) {
     Message *message = g_new(Message, 1);
-    *message = (Message){.header = header, .body = body ? g_bytes_ref(body) : nullptr};
+    *message = message_copy(posted);
     g_queue_push_tail(&channel->inbox, message);
 }
 
@@ -36,7 +36,7 @@ static void grant_offers(LocalChannel *channel) {
         if (channel->granted > 0 && (channel->granted + 1) * offer->bytes > channel->credit) {
             break;
         }
-        post(channel, header_about(offer, MESSAGE_GRANT), nullptr);
+        post(channel, &(Message){.header = header_about(offer, MESSAGE_GRANT)});
         channel->granted++;
     }
 }
@@ -60,7 +60,7 @@ static void forget_offer(LocalChannel *channel, const Header *header) {
 
 static void hear_crew(void *context, const Message *message) {
     LocalChannel *channel = context;
-    post(channel, message->header, message->body);
+    post(channel, message);
     if (message->header.type != MESSAGE_HOLDING) {
         forget_offer(channel, &message->header);
     }
@@ -117,14 +117,15 @@ static void destroy(Channel *self) {
     g_free(channel);
 }
 
-Channel *local_channel_open(const Settings *settings, const StepDefinition *step, int bell) {
+Channel *local_channel_open(const Settings *settings, const StepDefinition *step, size_t memory_bytes,
+                            int bell) {
     constexpr int64_t MOST_THREADS = 1024;
     unsigned grid = (unsigned)MIN(step->partition.grid, MOST_THREADS);
     unsigned threads = settings->threads ? settings->threads : MAX(grid, available_cpus());
     LocalChannel *channel = g_new(LocalChannel, 1);
     *channel = (LocalChannel){.base = {wait_for_event, send_message, heartbeat, destroy},
                               .bell = bell,
-                              .credit = crew_credit(settings->memory_bytes),
+                              .credit = crew_credit(memory_bytes),
                               .offers = g_array_new(false, false, sizeof(Header))};
     channel->crew = crew_new(threads, settings->lease_ms, bell, hear_crew, channel);
     return &channel->base;

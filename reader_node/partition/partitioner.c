@@ -1,14 +1,14 @@
 #include "reader_node/partition/partitioner.h"
 
+#include "reader_node/step/file_source.h"
 #include "shared/source/scan.h"
 
 constexpr int64_t MOST_COUNTED = 1'000'000;
 
-static Partitioner *const PARTITIONERS[] = {[SPLIT_YEAR] = partition_by_date,
-                                            [SPLIT_MONTH] = partition_by_date,
-                                            [SPLIT_DAY] = partition_by_date,
-                                            [SPLIT_HOUR] = partition_by_date,
-                                            [SPLIT_KEY] = partition_by_key};
+static Partitioner *const PARTITIONERS[] = {
+    [SPLIT_YEAR] = partition_by_date, [SPLIT_MONTH] = partition_by_date,
+    [SPLIT_DAY] = partition_by_date,  [SPLIT_HOUR] = partition_by_date,
+    [SPLIT_KEY] = partition_by_key,   [SPLIT_CUSTOM] = partition_by_script};
 
 static bool warn_of_other_types(const Survey *survey, const LogScope *scope, Error *error) {
     const Partitioning *partition = &survey->step->partition;
@@ -54,7 +54,11 @@ static bool check_bindings(const Survey *survey, const Plan *plan, Error *error)
 
 bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error) {
     const Partitioning *partition = &survey->step->partition;
-    if (partition->by == SPLIT_NONE) {
+    if (step_reads_files(survey->step)) {
+        return file_source_plan(survey, scope != nullptr, plan, error) && check_bindings(survey, plan, error);
+    }
+    // A script may do anything, so only a run asks it.
+    if (partition->by == SPLIT_NONE || (partition->by == SPLIT_CUSTOM && !survey->listeners)) {
         plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()),
                        (Range){POSITION_OPEN, POSITION_OPEN});
         return true;
@@ -71,9 +75,12 @@ bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, E
     for (guint number = 0; number < plan->partitions->len; number++) {
         ranges += ((const Partition *)plan->partitions->pdata[number])->remaining->len;
     }
+    g_autofree char *split =
+        partition->field ? g_strdup_printf("by %s of `%s`", split_name(partition->by), partition->field)
+                         : g_strdup("by script");
     log_event(scope ? LOG_LEVEL_INFO : LOG_LEVEL_DEBUG, "partition.planned", scope,
               BCON_NEW("partitions", BCON_INT64(plan->partitions->len), "ranges", BCON_INT64(ranges)),
-              "%u partitions by %s of `%s` in %" PRId64 " ranges, handler %s", plan->partitions->len,
-              split_name(partition->by), partition->field, ranges, handler_name(partition->handler));
+              "%u partitions %s in %" PRId64 " ranges, handler %s", plan->partitions->len, split, ranges,
+              handler_name(partition->handler));
     return true;
 }

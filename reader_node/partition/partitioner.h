@@ -7,6 +7,7 @@ typedef bool Partitioner(Cutter *cutter, Error *error);
 
 Partitioner partition_by_date;
 Partitioner partition_by_key;
+Partitioner partition_by_script;
 
 // With the partitioner that the step names. A step that names none has one nameless partition. `scope` is
 // nullptr if the plan is only to be shown.

@@ -6,6 +6,10 @@
 static const char AFRESH[] = "mend the source or the job, and run it with --again";
 
 static bool check_definition(const StepDefinition *step, Error *error) {
+    if (step_writes_file(step)) {
+        return FAIL(error, ERROR_USAGE,
+                    "it has written a file in source order, which cannot take more items; %s", AFRESH);
+    }
     g_autoptr(Pipeline) pipeline = pipeline_new(step->process, error);
     if (pipeline && pipeline_grouping(pipeline)) {
         return FAIL(error, ERROR_USAGE, "it has a `$group`, and finished groups cannot take more items; %s",

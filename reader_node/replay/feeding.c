@@ -4,6 +4,7 @@
 #include "reader_node/replay/reject_reader.h"
 #include "reader_node/replay/step_replay.h"
 #include "shared/node/stop.h"
+#include "shared/receipt/reject.h"
 #include "shared/work/unit.h"
 
 // Few, so that a stop or a bad item costs little.
@@ -110,11 +111,15 @@ bool step_replay_feed(StepReplay *replay, Error *error) {
     }
     for (StoredReject reject; reject_reader_next(&reader, &reject, error);) {
         bool ended = is_past_end(replay, &reject);
-        if (load.step && (ended || !has_room(&load, &reject)) && !run_load(replay, &load, error)) {
+        if (load.phases->len > 0 && (ended || !has_room(&load, &reject)) && !run_load(replay, &load, error)) {
             return false;
         }
         if (ended || stop_requested()) {
             return true;
+        }
+        if (g_strcmp0(reject.phase, skip_phase_name(SKIP_IN_READ)) == 0) {
+            replay->unreadable++;
+            continue;
         }
         if (!bind_step(replay, &load, reject.partition, error)) {
             return false;

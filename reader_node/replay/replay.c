@@ -19,8 +19,9 @@ typedef struct {
     LogScope scope;
     GPtrArray *records;
     GPtrArray *candidates;
-    int64_t refused;  // steps
-    int64_t replayed; // the same
+    int64_t refused;    // steps
+    int64_t replayed;   // the same
+    int64_t unreadable; // records
     Counts counts;
 } Replay;
 
@@ -127,12 +128,14 @@ static bool replay_step(Replay *replay, Candidate *candidate, Error *error) {
         done = feed_and_settle(step, error);
     }
     counts_add(&replay->counts, &step->counts);
+    replay->unreadable += step->unreadable;
     replay->replayed += candidate->admitted || candidate->has_receipts;
     return done || FAIL_WITHIN(error, "step `%s`", step_record_name(step->record));
 }
 
 static ExitCode finish(const Replay *replay, Status status, const Error *error) {
     int64_t again = counts_skipped(&replay->counts);
+    bool any_left = again > 0 || replay->refused > 0 || replay->unreadable > 0;
     bson_t *fields = outcome_fields(status, status == STATUS_FAILED ? error->message : nullptr);
     g_autoptr(bson_t) counts = counts_to_bson(&replay->counts);
     bson_concat(fields, counts);
@@ -143,14 +146,20 @@ static ExitCode finish(const Replay *replay, Status status, const Error *error) 
         g_string_printf(outlook, "%s%sthe same command goes on",
                         status == STATUS_FAILED ? error->message : "",
                         status == STATUS_FAILED ? ". Nothing is lost; " : "");
-    } else if (again > 0 || replay->refused > 0) {
+    } else if (any_left) {
         g_string_printf(outlook, "%" PRId64 " failed again, and `chunkline rejects %s` lists what is left",
                         again, replay->scope.instance);
+        if (replay->unreadable > 0) {
+            g_string_append_printf(
+                outlook,
+                "; %" PRId64
+                " records could not be read, so mend them in a file of their own, and import that",
+                replay->unreadable);
+        }
     } else {
         g_string_assign(outlook, "no skipped item is left");
     }
-    bool failed =
-        status == STATUS_FAILED || (status == STATUS_COMPLETED && (again > 0 || replay->refused > 0));
+    bool failed = status == STATUS_FAILED || (status == STATUS_COMPLETED && any_left);
     log_event(failed ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "replay.finished", &replay->scope, fields,
               "replay %s (%s): %s", status_name(status), summary, outlook->str);
     if (failed) {

@@ -12,6 +12,7 @@ typedef struct {
     const Job *job;     // the corrected one, or nullptr
     size_t index;       // of the step in that job
     Counts counts;      // of the items that have been taken again
+    int64_t unreadable; // records of a file that never became items, and so stay as they are
 } StepReplay;
 
 // Fails with ERROR_USAGE, the reason and what to do instead if the step's rejects cannot be replayed. It

@@ -17,6 +17,9 @@ static void append_checkpoint(bson_t *document, const Partition *partition, int6
                 BCON_UTF8(status_name(partition->remaining->len ? STATUS_STARTED : STATUS_COMPLETED)));
     BCON_APPEND(document, "remaining", BCON_ARRAY(remaining), "through", BCON_INT64(partition->through),
                 "term", BCON_INT64(term));
+    if (partition->file_bytes > 0) {
+        BSON_APPEND_INT64(document, "file_bytes", partition->file_bytes);
+    }
     counts_append_to(document, &partition->counts);
 }
 
@@ -39,6 +42,18 @@ bool plan_store_insert(const Execution *execution, Plan *plan, Error *error) {
     return true;
 }
 
+GPtrArray *plan_store_read(const Execution *execution, const char *id, Error *error) {
+    return store_find(execution->repository.partitions, filter_id_prefix("plan", id),
+                      BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}"), error);
+}
+
+bool plan_store_update_context(const Execution *execution, const Plan *plan, const Partition *partition,
+                               Error *error) {
+    return repository_set_fenced(execution->repository.partitions, partition_id(plan, partition),
+                                 execution->term, BCON_NEW("context", BCON_DOCUMENT(partition->context)),
+                                 error);
+}
+
 Plan *plan_store_take_over(const Execution *execution, const char *id, Error *error) {
     Collection partitions = execution->repository.partitions;
     if (store_update(partitions, filter_id_prefix("plan", id),
@@ -46,8 +61,7 @@ Plan *plan_store_take_over(const Execution *execution, const char *id, Error *er
                      error) < 0) {
         return nullptr;
     }
-    g_autoptr(GPtrArray) documents = store_find(partitions, filter_id_prefix("plan", id),
-                                                BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}"), error);
+    g_autoptr(GPtrArray) documents = plan_store_read(execution, id, error);
     if (!documents) {
         return nullptr;
     }
@@ -62,6 +76,7 @@ Plan *plan_store_take_over(const Execution *execution, const char *id, Error *er
                                                   value_to_bson(value_field(stored, "context")));
         partition->counts = counts_from(value_field(stored, "counts"));
         counts_add(&plan->counts, &partition->counts);
+        partition->file_bytes = value_integer(value_field(stored, "file_bytes"));
         partition->through = value_integer(value_field(stored, "through"));
         FOR_EACH_FIELD (range, value_field(stored, "remaining")) {
             plan_add_range(plan, partition, range_from(range.value));
@@ -97,7 +112,8 @@ static bson_t *take_changes(Plan *plan, int64_t term, uint32_t *count, GArray **
     return statements;
 }
 
-static GArray *store_changes(const Execution *execution, Plan *plan, Error *error) {
+static GArray *store_changes(const Execution *execution, Plan *plan, Precondition precondition,
+                             Error *error) {
     Collection partitions = execution->repository.partitions;
     g_autoptr(GArray) tickets = nullptr;
     while (!tickets) {
@@ -105,6 +121,9 @@ static GArray *store_changes(const Execution *execution, Plan *plan, Error *erro
         g_autoptr(bson_t) statements = take_changes(plan, execution->term, &count, &tickets);
         if (count == 0) {
             break;
+        }
+        if (!precondition.meet(precondition.context, error)) {
+            return nullptr;
         }
         g_autoptr(bson_t) reply = store_write(
             partitions, BCON_NEW("update", BCON_UTF8(partitions.name), "updates", BCON_ARRAY(statements)),
@@ -120,8 +139,9 @@ static GArray *store_changes(const Execution *execution, Plan *plan, Error *erro
     return g_steal_pointer(&tickets);
 }
 
-GArray *plan_store_checkpoint(const Execution *execution, Plan *plan, Error *error) {
-    GArray *tickets = store_changes(execution, plan, error);
+GArray *plan_store_checkpoint(const Execution *execution, Plan *plan, Precondition precondition,
+                              Error *error) {
+    GArray *tickets = store_changes(execution, plan, precondition, error);
     // Else the next checkpoint would leave out what this one failed to store, and free its receipts.
     LOCKED(&plan->monitor);
     for (guint index = 0; !tickets && index < plan->partitions->len; index++) {

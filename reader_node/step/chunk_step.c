@@ -1,11 +1,15 @@
 #include "reader_node/step/chunk_step.h"
 
+#include "reader_node/output/export.h"
 #include "reader_node/partition/partitioner.h"
 #include "reader_node/replay/recipe.h"
+#include "reader_node/repository/plan_store.h"
+#include "reader_node/step/file_source.h"
 #include "reader_node/step/merging.h"
 #include "reader_node/step/phase.h"
 #include "reader_node/step/resumption.h"
 #include "reader_node/target/reducer.h"
+#include "shared/receipt/reject.h"
 
 static bool plan_writing(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *plan, Error *error) {
     plan->duty = DUTY_WRITE;
@@ -21,10 +25,12 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
     run->survey = survey_new(run->execution->job, index, error);
     if (!run->survey ||
         !resumption_check_definition(run->execution->job, index, run->survey->step, run->record, error) ||
-        !resumption_check_collections(run->survey, run->record, error)) {
+        !resumption_check_collections(run->survey, run->record, error) ||
+        !file_source_check(run->execution, run->survey, run->record, error)) {
         return false;
     }
     run->step = run->survey->step;
+    run->survey->listeners = run->turn->listeners;
     // An insert that is run `--again` repeats its ids, so that it clashes rather than doubles. An upsert must
     // not: an item whose key has changed would clash with its own earlier result.
     run->id_seed =
@@ -35,6 +41,9 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
         g_autoptr(bson_t) first = resumption_fields(run->survey);
         BCON_APPEND(first, "by_key", BCON_BOOL(run->survey->path == PATH_BY_KEY));
         bson_concat(fields, first);
+    }
+    if (run->survey->output_path) {
+        BSON_APPEND_UTF8(fields, "output_path", run->survey->output_path);
     }
     // After the definition's identity is taken.
     step_definition_fix_clock(run->survey->step, run->execution->created_at);
@@ -58,23 +67,41 @@ Status chunk_step_run(Turn *turn, Error *error) {
 }
 
 char *chunk_step_describe(const StepDefinition *step) {
-    g_autofree char *source = namespace_describe(&step->source);
-    g_autofree char *target = namespace_describe(&step->target);
-    return g_strdup_printf("%s from %s into %s", write_mode_name(step->mode), source, target);
+    g_autofree char *source = step_describe_source(step);
+    g_autofree char *target = step_describe_target(step);
+    return g_strdup_printf("%s from %s into %s",
+                           step_writes_file(step) ? "export" : write_mode_name(step->mode), source, target);
 }
 
 bool chunk_step_discard(const Execution *execution, const bson_t *record, Error *error) {
     Value stored = value_of_bson(record);
     const char *database = value_text(value_field(stored, "target_database"));
-    if (!database || has_status(record, STATUS_COMPLETED)) {
+    if (value_missing(value_field(stored, "definition")) || has_status(record, STATUS_COMPLETED)) {
         return true;
     }
     Connection *target = step_record_target(record, error);
     const char *partials = value_text(value_field(stored, "partials"));
+    const char *output = value_text(value_field(stored, "output_path"));
+    g_autofree char *tag = export_tag(execution, step_record_name(record));
     return target && phases_discard(execution, target, record, error) &&
+           (!output || output_file_discard(output, tag, error)) &&
            (!partials ||
             collection_drop((Collection){target, execution->settings->repository, partials}, error)) &&
            (!value_integer(value_field(stored, "staged")) ||
             collection_drop((Collection){target, database, value_text(value_field(stored, "destination"))},
                             error));
+}
+
+bool chunk_step_forget(const Execution *execution, const bson_t *record, Error *error) {
+    Connection *target = step_record_target(record, error);
+    if (!target || !chunk_step_discard(execution, record, error)) {
+        return false;
+    }
+    FOR_EACH_FIELD (plan, value_field(value_of_bson(record), "plans")) {
+        if (!plan_store_delete(execution, value_text(value_field(plan.value, "id")), error)) {
+            return false;
+        }
+    }
+    return store_delete(rejects_in(target, execution->settings->repository),
+                        rejects_of_step(execution->instance, step_record_name(record)), error);
 }

@@ -11,3 +11,7 @@ char *chunk_step_describe(const StepDefinition *step);
 
 // Clears away what a step that will not be resumed has left in the target's cluster.
 bool chunk_step_discard(const Execution *execution, const bson_t *record, Error *error);
+
+// The same with its partitions and rejects, for a step that is to start over. Its record is the caller's to
+// reset.
+bool chunk_step_forget(const Execution *execution, const bson_t *record, Error *error);

@@ -19,6 +19,7 @@ typedef struct {
     Channel *channel;
     Delivery *delivery;
     Scribe *scribe;
+    Feeder *feeder;
     Analyzer analyzer;
     Meter meter;
     int64_t stopping_ms;
@@ -38,6 +39,7 @@ static void send_to_channel(void *context, const Header *header, const Chunk *ch
         assignment.range = span_range(&chunk->span);
         assignment.range_end = span_range(&chunk->cut_from).to;
         assignment.losses = chunk->losses;
+        assignment.resume = chunk->resume ? value_of_bson(chunk->resume) : (Value){};
         message.body = assignment_encode(&assignment);
         message.items = chunk->items ? g_bytes_ref(chunk->items) : nullptr;
         analyzer_note_started(&conveyor->analyzer, chunk->partition);
@@ -55,10 +57,19 @@ static void log_redelivery(void *context, const Chunk *chunk) {
 }
 
 static void analyze(void *context, const Partition *partition) {
-    Analyzer *analyzer = &((Conveyor *)context)->analyzer;
+    Conveyor *conveyor = context;
+    Analyzer *analyzer = &conveyor->analyzer;
     // An empty one may never have been sent.
     analyzer_note_started(analyzer, partition);
     analyzer_note_finished(analyzer, partition);
+    intake_finish(conveyor->shift->intake, partition);
+}
+
+static bool take_in(void *context, const Chunk *chunk, const Report *report, int64_t *file_bytes) {
+    const Shift *shift = ((Conveyor *)context)->shift;
+    bool taken = intake_take(shift->intake, chunk->partition, report, chunk->piece);
+    *file_bytes = shift->run->output ? output_file_size(shift->run->output) : 0;
+    return taken;
 }
 
 static void show_progress(Conveyor *conveyor) {
@@ -70,7 +81,9 @@ static void show_progress(Conveyor *conveyor) {
     int64_t total = done > 0 ? counts.read * all / done : 0;
     counts.read += delivery_items_ahead(conveyor->delivery);
     meter_show(&conveyor->meter, &counts,
-               duty_reads_source(plan->duty) ? scribe_estimate(conveyor->scribe) : total);
+               duty_reads_source(plan->duty)
+                   ? MAX(scribe_estimate(conveyor->scribe), feeder_estimate(conveyor->feeder))
+                   : total);
 }
 
 static bool on_heartbeat(Conveyor *conveyor, Error *error) {
@@ -98,14 +111,21 @@ static bool is_over(const Conveyor *conveyor) {
     return stopped || plan_unfinished(conveyor->shift->plan) == 0;
 }
 
+static bool deliver(Conveyor *conveyor, const Message *message, Error *error) {
+    Intake *intake = conveyor->shift->intake;
+    LOCKED(&intake->monitor);
+    return (!message || delivery_receive(conveyor->delivery, message, error)) &&
+           feeder_hand_over(conveyor->feeder, conveyor->delivery, error) && intake_check(intake, error);
+}
+
 static bool convey(Conveyor *conveyor, int bell, Error *error) {
     g_autoptr(Feeder) feeder = feeder_new(conveyor->shift, bell);
+    conveyor->feeder = feeder;
     while (!is_over(conveyor)) {
         g_auto(Message) message = {};
         LinkEvent event = conveyor->channel->wait(conveyor->channel, &message);
-        if ((event == LINK_MESSAGE && !delivery_receive(conveyor->delivery, &message, error)) ||
-            (event == LINK_HEARTBEAT_DUE && !on_heartbeat(conveyor, error)) ||
-            !feeder_hand_over(feeder, conveyor->delivery, error)) {
+        if ((event == LINK_HEARTBEAT_DUE && !on_heartbeat(conveyor, error)) ||
+            !deliver(conveyor, event == LINK_MESSAGE ? &message : nullptr, error)) {
             return false;
         }
     }
@@ -117,7 +137,7 @@ static bool run_with_bell(const Shift *shift, int bell, Error *error) {
     const Settings *settings = run->execution->settings;
     const Partitioning *partition = &run->step->partition;
     g_autoptr(Channel) channel = partition->handler == HANDLER_LOCAL
-                                     ? local_channel_open(settings, run->step, bell)
+                                     ? local_channel_open(settings, run->step, run->turn->memory_bytes, bell)
                                      : broker_channel_open(settings, &run->scope, bell, error);
     if (!channel) {
         return false;
@@ -131,12 +151,13 @@ static bool run_with_bell(const Shift *shift, int bell, Error *error) {
     Counts counts = plan_counts(shift->plan);
     conveyor.meter = meter_new(&conveyor.analyzer, shift->phase, &counts);
     Duty duty = shift->plan->duty;
-    DeliveryLimits limits = {.bytes = settings->memory_bytes / MEMORY_PER_WINDOW,
+    DeliveryLimits limits = {.bytes = run->turn->memory_bytes / MEMORY_PER_WINDOW,
                              .ordered = duty_gives_results(duty) && run->survey->ordered,
                              .grid = partition->grid,
-                             .range_credit = duty == DUTY_WRITE ? WRITING_RANGE_CREDIT : OTHER_RANGE_CREDIT};
+                             .range_credit = duty == DUTY_WRITE ? WRITING_RANGE_CREDIT : OTHER_RANGE_CREDIT,
+                             .returns_pieces = shift->assignment.path == PATH_RETURN};
     g_autoptr(Delivery) delivery = delivery_new(
-        shift->plan, limits, (DeliveryOutput){send_to_channel, log_redelivery, analyze, &conveyor});
+        shift->plan, limits, (DeliveryOutput){send_to_channel, log_redelivery, analyze, take_in, &conveyor});
     g_autoptr(Scribe) scribe = scribe_new(shift);
     conveyor.delivery = delivery;
     conveyor.scribe = scribe;

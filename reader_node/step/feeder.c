@@ -1,5 +1,6 @@
 #include "reader_node/step/feeder.h"
 
+#include "reader_node/input/input.h"
 #include "shared/source/position.h"
 #include "shared/source/scan.h"
 
@@ -10,6 +11,8 @@ struct Feeder {
     GPtrArray *ranges; // as chunks with no items; a copy, because the plan changes under us
     int bell;
     pthread_t thread;
+    int64_t all_file_bytes;
+    _Atomic int64_t estimate;
 
     Monitor monitor;
     Chunk *ready;
@@ -29,14 +32,11 @@ static bool put(Feeder *feeder, Chunk *chunk) {
     return !feeder->stopping;
 }
 
-// `*item` is the chunk's first item, and afterwards the next chunk's.
-static GBytes *fill(const Shift *shift, Source *scan, Value *item, Error *error) {
-    const StepDefinition *step = shift->run->step;
-    // A chunk that is folded costs a commit of its own, and leaves little to write.
-    size_t most_bytes = step->chunk_size || shift->plan->duty == DUTY_FOLD
-                            ? LARGEST_CHUNK_BYTES
-                            : write_path_commit_bytes(shift->assignment.path);
-    return source_take(scan, item, most_bytes, step->chunk_size, error);
+// A chunk that is folded costs a commit of its own, and leaves little to write.
+static size_t chunk_bytes(const Shift *shift) {
+    return shift->run->step->chunk_size || shift->plan->duty == DUTY_FOLD
+               ? LARGEST_CHUNK_BYTES
+               : write_path_commit_bytes(shift->assignment.path);
 }
 
 static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {
@@ -48,6 +48,7 @@ static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBy
     chunk->ticket = ticket;
     chunk->items = items ? g_bytes_ref(items) : nullptr;
     chunk->bytes = items ? g_bytes_get_size(items) : 0;
+    chunk->is_slab = items && step_reads_files(feeder->shift->run->step);
     chunk->step = whole->step ? g_bytes_ref(whole->step) : nullptr;
     return put(feeder, chunk);
 }
@@ -64,7 +65,8 @@ static bool stream_range(Feeder *feeder, const StepDefinition *step, const Chunk
     }
     g_autoptr(bson_t) from = value_to_bson(range.from);
     while (!value_missing(item)) {
-        g_autoptr(GBytes) items = fill(feeder->shift, scan, &item, error);
+        g_autoptr(GBytes) items =
+            source_take(scan, &item, chunk_bytes(feeder->shift), step->chunk_size, error);
         if (!items) {
             return false;
         }
@@ -75,6 +77,39 @@ static bool stream_range(Feeder *feeder, const StepDefinition *step, const Chunk
             return false;
         }
     }
+    return true;
+}
+
+static int64_t file_size(const Partition *partition) {
+    return value_integer(value_field(value_of_bson(partition->context), "size"));
+}
+
+static bool stream_file(Feeder *feeder, const StepDefinition *step, const Chunk *whole, Error *error) {
+    Range range = span_range(&whole->span);
+    g_autoptr(Input) input = input_open(&step->input, job_folder(feeder->shift->run->survey->job),
+                                        value_of_bson(whole->partition->context), range, error);
+    if (!input) {
+        return false;
+    }
+    g_autoptr(bson_t) from = value_to_bson(range.from);
+    do {
+        g_autoptr(bson_t) start = g_steal_pointer(&from);
+        g_autoptr(GBytes) slab =
+            input_take(input, chunk_bytes(feeder->shift), step->chunk_size, &from, error);
+        if (!slab) {
+            return false;
+        }
+        double bytes_read = input_progress(input) * (double)file_size(whole->partition);
+        double records = (double)value_integer(value_field(value_of_bson(from), "record"));
+        if (records > 0 && bytes_read > 0) {
+            feeder->estimate = (int64_t)(records / bytes_read * (double)feeder->all_file_bytes);
+        }
+        Range cut = {value_of_bson(start), value_of_bson(from)};
+        if (g_bytes_get_size(slab) == 0 ? !put(feeder, chunk_new(whole->partition, cut, range))
+                                        : !put_with_ticket(feeder, whole, cut, slab, error)) {
+            return false;
+        }
+    } while (!value_identical(value_of_bson(from), range.to));
     return true;
 }
 
@@ -93,7 +128,8 @@ static bool feed_range(Feeder *feeder, Chunk *whole, Error *error) {
         whole->step = g_bytes_new(bson_get_data(bound->document), bound->document->len);
     }
     bool fed = shift_carries_items(shift)
-                   ? stream_range(feeder, bound ? bound : survey->step, whole, error)
+                   ? (step_reads_files(survey->step) ? stream_file : stream_range)(
+                         feeder, bound ? bound : survey->step, whole, error)
                    : put_with_ticket(feeder, whole, span_range(&whole->span), nullptr, error);
     g_clear_pointer(&whole->step, g_bytes_unref);
     return fed;
@@ -120,6 +156,7 @@ Feeder *feeder_new(const Shift *shift, int bell) {
                        .monitor = MONITOR_INIT};
     for (guint number = 0; number < plan->partitions->len; number++) {
         const Partition *partition = plan->partitions->pdata[number];
+        feeder->all_file_bytes += step_reads_files(shift->run->step) ? file_size(partition) : 0;
         for (guint index = 0; index < partition->remaining->len; index++) {
             Range range = span_range(&g_array_index(partition->remaining, Span, index));
             g_ptr_array_add(feeder->ranges, chunk_new(partition, range, range));
@@ -148,4 +185,8 @@ bool feeder_hand_over(Feeder *feeder, Delivery *delivery, Error *error) {
         monitor_notify(&feeder->monitor);
     }
     return true;
+}
+
+int64_t feeder_estimate(const Feeder *feeder) {
+    return feeder->estimate;
 }

@@ -14,3 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feeder, feeder_destroy)
 
 // Hands over its chunk if there is room. False if it has failed.
 bool feeder_hand_over(Feeder *feeder, Delivery *delivery, Error *error);
+
+// About how many records the step's files have in all; 0 while that is not known.
+int64_t feeder_estimate(const Feeder *feeder);

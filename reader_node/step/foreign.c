@@ -70,13 +70,18 @@ static void warn_of_scans(const Survey *survey, const char *collection, const ch
 static bool check_lookup(const Survey *survey, Value spec, bool one_cluster, Error *error) {
     const StepDefinition *step = survey->step;
     const char *from = value_text(value_field(spec, "from"));
-    Namespace name = {step->source.connection, step->source.database, (char *)from};
+    Namespace name = {step_home(step)->connection, step_home(step)->database, (char *)from};
+    if (!name.database) {
+        return REFUSE(survey, "process", error,
+                      "`$lookup` reads the database of the step's source or target, and both are files; let "
+                      "an earlier step import the file");
+    }
     g_auto(Catalog) catalog = {};
     if (!catalog_read(&catalog, (Collection){survey->source.collection.connection, name.database, from},
                       error)) {
         return false;
     }
-    bool is_target = one_cluster && g_str_equal(name.database, step->target.database) &&
+    bool is_target = one_cluster && g_strcmp0(name.database, step->target.database) == 0 &&
                      g_str_equal(from, step->target.collection) &&
                      value_identical(catalog_uuid(&catalog), catalog_uuid(&survey->target));
     if ((is_target || namespace_equal(&name, &step->target)) && step->mode != WRITE_REBUILD) {

@@ -1,7 +1,9 @@
 #include "reader_node/step/phase.h"
 
+#include "reader_node/output/export.h"
 #include "reader_node/repository/plan_store.h"
 #include "reader_node/step/conveyor.h"
+#include "reader_node/step/file_source.h"
 #include "shared/mongo/retry.h"
 #include "shared/receipt/quota.h"
 #include "shared/receipt/reject.h"
@@ -13,13 +15,18 @@ static TicketBook ticket_book(const Execution *execution, Connection *target, co
 }
 
 // Brings the checkpoint level with the receipts, which are then no longer needed.
-static bool settle(const TicketBook *tickets, Plan *plan, bool resuming, Error *error) {
-    bool may_have_workers = plan_unfinished(plan) > 0;
-    if (may_have_workers &&
-        !(tickets_void(tickets, error) && tickets_record_all(tickets, plan, resuming, error))) {
-        return false;
+static bool settle(const TicketBook *tickets, Intake *intake, bool resuming, Error *error) {
+    bool may_have_workers = plan_unfinished(intake->plan) > 0;
+    if (may_have_workers && !tickets->unreceipted) {
+        g_autoptr(GPtrArray) receipts = tickets_void(tickets, error) ? tickets_read(tickets, error) : nullptr;
+        if (!receipts || !intake_take_receipts(intake, receipts, resuming, error)) {
+            return false;
+        }
     }
-    g_autoptr(GArray) recorded = plan_store_checkpoint(tickets->execution, plan, error);
+    g_autoptr(GArray) recorded = intake_checkpoint(intake, error);
+    if (recorded && tickets->unreceipted) {
+        return !may_have_workers || export_drop_later_rejects(intake->run, intake->plan, error);
+    }
     return recorded && tickets_delete(tickets, nullptr, error);
 }
 
@@ -56,11 +63,7 @@ static Plan *make_plan(StepRun *run, const char *path, const Phase *phase, Error
     return stored ? g_steal_pointer(&plan) : nullptr;
 }
 
-static Plan *open_plan(StepRun *run, const char *path, const Phase *phase, Error *error) {
-    Value stored = step_run_field(run, path);
-    if (!value_integer(value_field(stored, "complete"))) {
-        return make_plan(run, path, phase, error);
-    }
+static Plan *take_over_plan(const StepRun *run, Value stored, Error *error) {
     g_autoptr(Plan) plan = plan_store_take_over(run->execution, value_text(value_field(stored, "id")), error);
     if (!plan) {
         return nullptr;
@@ -71,8 +74,7 @@ static Plan *open_plan(StepRun *run, const char *path, const Phase *phase, Error
         return nullptr;
     }
     plan->duty = (Duty)value_integer(value_field(stored, "duty"));
-    TicketBook tickets = ticket_book(run->execution, run->survey->target.collection.connection, plan->id);
-    return settle(&tickets, plan, true, error) ? g_steal_pointer(&plan) : nullptr;
+    return g_steal_pointer(&plan);
 }
 
 // The collection is made here, as transactions that each made it would collide.
@@ -80,7 +82,7 @@ static bool allow_skips(const Shift *shift, Error *error) {
     Collection receipts = shift->tickets->receipts;
     Counts counts = shift_step_counts(shift);
     g_auto(Catalog) rejects = {};
-    return shift->run->step->skip_limit == 0 ||
+    return shift->run->step->skip_limit == 0 || shift->tickets->unreceipted ||
            (catalog_ensure(&rejects, rejects_in(receipts.connection, receipts.database), (Value){}, error) &&
             quota_open(receipts, shift->plan->id, shift->run->execution->term, counts_skipped(&counts),
                        error));
@@ -88,18 +90,26 @@ static bool allow_skips(const Shift *shift, Error *error) {
 
 Status phase_run(StepRun *run, Phase *phase, Error *error) {
     g_autofree char *path = g_strconcat("plans.", phase->name, nullptr);
-    g_autoptr(Plan) plan = open_plan(run, path, phase, error);
+    bool resuming = value_integer(value_field(step_run_field(run, path), "complete"));
+    g_autoptr(Plan) plan =
+        resuming ? take_over_plan(run, step_run_field(run, path), error) : make_plan(run, path, phase, error);
     if (!plan) {
         return STATUS_FAILED;
     }
     phase->duty = plan->duty;
+    Intake intake = {.run = run, .plan = plan, .monitor = MONITOR_INIT};
     TicketBook tickets = ticket_book(run->execution, run->survey->target.collection.connection, plan->id);
     tickets.target_lease = plan->duty == DUTY_PUBLISH ? run->target_lease : nullptr;
-    Shift shift = shift_new(run, phase->name, phase->level, plan, &tickets);
+    tickets.unreceipted = duty_gives_results(plan->duty) && step_writes_file(run->step);
+    if ((tickets.unreceipted && !run->is_published && !export_open(run, plan, error)) ||
+        (resuming && !(settle(&tickets, &intake, true, error) && file_source_resume(run, plan, error)))) {
+        return STATUS_FAILED;
+    }
+    g_auto(Shift) shift = shift_new(&intake, phase->name, phase->level, &tickets);
     bool good = plan_unfinished(plan) == 0 || (allow_skips(&shift, error) && conveyor_run(&shift, error));
     Error settling = {};
-    bool settled =
-        settle(&tickets, plan, false, &settling) && (good || lease_confirm(run->execution->lease, &settling));
+    bool settled = settle(&tickets, &intake, false, &settling) &&
+                   (good || lease_confirm(run->execution->lease, &settling));
     run->counts = run->before_phase = shift_step_counts(&shift);
     // A worker's complaint about its receipt is best explained by the takeover that voided it.
     if (!settled && (good || settling.kind == ERROR_SUPERSEDED)) {

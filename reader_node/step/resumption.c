@@ -10,8 +10,8 @@ static const struct {
 bson_t *resumption_fields(const Survey *survey) {
     const Namespace *target = &survey->step->target;
     g_autoptr(bson_t) identity = step_definition_identity(survey->step);
-    bson_t *fields =
-        BCON_NEW("definition", BCON_DOCUMENT(identity), "target_database", BCON_UTF8(target->database));
+    bson_t *fields = BCON_NEW("definition", BCON_DOCUMENT(identity));
+    bson_append_utf8(fields, "target_database", -1, target->database, -1);
     bson_append_utf8(fields, "target_connection", -1, target->connection, -1);
     value_append_to(fields, "source_uuid", catalog_uuid(&survey->source));
     return fields;

@@ -1,6 +1,5 @@
 #include "reader_node/step/scribe.h"
 
-#include "reader_node/repository/plan_store.h"
 #include "shared/receipt/quota.h"
 
 constexpr int64_t CHECKPOINT_INTERVAL_MS = 500;
@@ -17,7 +16,7 @@ struct Scribe {
 
 static bool checkpoint(const Scribe *scribe, Error *error) {
     const StepRun *run = scribe->shift->run;
-    g_autoptr(GArray) recorded = plan_store_checkpoint(run->execution, scribe->shift->plan, error);
+    g_autoptr(GArray) recorded = intake_checkpoint(scribe->shift->intake, error);
     if (!recorded || recorded->len == 0) {
         return recorded;
     }
@@ -26,7 +25,7 @@ static bool checkpoint(const Scribe *scribe, Error *error) {
     counts_append_to(fields, &counts);
     return step_record_set(run->execution, run->scope.step, fields, error) &&
            tickets_delete(scribe->shift->tickets, recorded, error) &&
-           (counts_skipped(&counts) == 0 ||
+           (counts_skipped(&counts) == 0 || scribe->shift->tickets->unreceipted ||
             quota_forget(scribe->shift->tickets->receipts, scribe->shift->plan->id, run->execution->term,
                          recorded, error));
 }
@@ -38,7 +37,8 @@ static void *write_checkpoints(void *argument) {
          first = false) {
         scribe->failed = !checkpoint(scribe, &scribe->error);
         // Here, so that a short job does not pay for it.
-        if (first && !scribe->failed && duty_reads_source(scribe->shift->plan->duty)) {
+        if (first && !scribe->failed && duty_reads_source(scribe->shift->plan->duty) &&
+            !step_reads_files(scribe->shift->run->step)) {
             scribe->estimate = survey_estimate_items(scribe->shift->run->survey);
         }
     }

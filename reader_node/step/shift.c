@@ -4,7 +4,17 @@ static Place place_of(const StepRun *run, Collection collection, const char *uui
     return (Place){collection.database, collection.name, step_run_field(run, uuid_field)};
 }
 
-Shift shift_new(const StepRun *run, const char *phase, int64_t level, Plan *plan, TicketBook *tickets) {
+static WritePath path_of(const StepRun *run, Duty duty) {
+    if (duty_gives_results(duty) && step_writes_file(run->step)) {
+        return PATH_RETURN;
+    }
+    return duty_gives_results(duty) && value_integer(step_run_field(run, "by_key")) ? PATH_BY_KEY
+                                                                                    : PATH_TRANSACTION;
+}
+
+Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *tickets) {
+    const StepRun *run = intake->run;
+    Plan *plan = intake->plan;
     Place source = place_of(run, run->survey->source.collection, "source_uuid");
     Place partials = place_of(run, step_run_partials(run), "partials_uuid");
     Place destination = place_of(run, step_run_destination(run), "destination_uuid");
@@ -14,15 +24,21 @@ Shift shift_new(const StepRun *run, const char *phase, int64_t level, Plan *plan
                                          [DUTY_COMBINE] = {partials, partials},
                                          [DUTY_MERGE] = {partials, destination},
                                          [DUTY_PUBLISH] = {destination, target}};
-    bool by_key = duty_gives_results(plan->duty) && value_integer(step_run_field(run, "by_key"));
+    bson_t *job_context = turn_job_context(run->turn);
+    bson_t *step_context = bson_copy(run->turn->context);
     return (Shift){run,
                    phase,
                    plan,
                    tickets,
+                   intake,
+                   job_context,
+                   step_context,
                    {.job = run->scope.job,
                     .instance = run->scope.instance,
                     .step = value_of_bson(run->step->document),
                     .params = value_of_bson(job_parameters(run->execution->job)),
+                    .job_context = value_of_bson(job_context),
+                    .step_context = value_of_bson(step_context),
                     .now = run->execution->created_at,
                     .repository = tickets->receipts.database,
                     .duty = plan->duty,
@@ -30,23 +46,23 @@ Shift shift_new(const StepRun *run, const char *phase, int64_t level, Plan *plan
                     .index = run->survey->field_index,
                     .level = level,
                     .destination = routes[plan->duty][1],
-                    .path = by_key ? PATH_BY_KEY : PATH_TRANSACTION,
+                    .path = path_of(run, plan->duty),
                     .id_seed = run->id_seed,
                     .plan = plan->id}};
 }
 
+void shift_release(Shift *shift) {
+    bson_destroy(shift->job_context);
+    bson_destroy(shift->step_context);
+}
+
 Counts shift_step_counts(const Shift *shift) {
-    Counts counts = plan_counts(shift->plan);
-    if (!duty_reads_source(shift->plan->duty)) {
-        counts.read = 0;
-    }
-    if (!duty_gives_results(shift->plan->duty)) {
-        counts.written = 0;
-    }
+    Counts counts = duty_step_counts(shift->plan->duty, plan_counts(shift->plan));
     counts_add(&counts, &shift->run->before_phase);
     return counts;
 }
 
 bool shift_carries_items(const Shift *shift) {
-    return duty_reads_source(shift->plan->duty) && shift->run->step->partition.handler == HANDLER_CHUNKS;
+    return duty_reads_source(shift->plan->duty) &&
+           (shift->run->step->partition.handler == HANDLER_CHUNKS || shift->assignment.path == PATH_RETURN);
 }

@@ -2,6 +2,7 @@
 
 void step_run_release(StepRun *run) {
     g_clear_pointer(&run->target_lease, lease_destroy);
+    g_clear_pointer(&run->output, output_file_destroy);
     g_clear_pointer(&run->survey, survey_destroy);
     g_clear_pointer(&run->id_seed, g_free);
     g_clear_pointer(&run->record, bson_destroy);

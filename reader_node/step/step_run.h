@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reader_node/flow/turn.h"
+#include "reader_node/output/output_file.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/survey.h"
 
@@ -16,6 +17,8 @@ typedef struct {
     Counts counts;
     Counts before_phase; // of the phases that this run has been through
     Lease *target_lease; // a rebuild's
+    OutputFile *output;  // from the phase that writes to it on
+    bool is_published;   // the output file, by an earlier run
 } StepRun;
 
 void step_run_release(StepRun *run);

@@ -1,10 +1,14 @@
 #include "reader_node/step/survey.h"
 
+#include "reader_node/input/input.h"
+#include "reader_node/output/output_file.h"
 #include "reader_node/partition/field_index.h"
 #include "reader_node/step/foreign.h"
+#include "shared/file/records.h"
 #include "shared/pipeline/pipeline.h"
 #include "shared/source/estimate.h"
 #include "shared/source/position.h"
+#include <sys/stat.h>
 
 constexpr int64_t WIRE_VERSION_OF_8_0 = 25;
 constexpr int SERVER_UNAUTHORIZED = 13;
@@ -23,8 +27,11 @@ static bson_t *look_at(const Survey *survey, const Namespace *name, const char *
         survey_blame(survey, key_path, error);
         return nullptr;
     }
-    g_autoptr(bson_t) hello = store_read(collection, BCON_NEW("hello", BCON_INT32(1)), error);
-    if (!hello || !catalog_read(catalog, collection, error)) {
+    g_autoptr(bson_t) hello = store_read((Collection){collection.connection, "admin", nullptr},
+                                         BCON_NEW("hello", BCON_INT32(1)), error);
+    if (hello && !name->collection) {
+        *catalog = (Catalog){collection, bson_new(), g_ptr_array_new()};
+    } else if (!hello || !catalog_read(catalog, collection, error)) {
         return nullptr;
     }
     bool usable = true;
@@ -57,7 +64,33 @@ static bool check_filter(const Survey *survey, Collection collection, Value want
     return plan;
 }
 
-static bool check_source(Survey *survey, Error *error) {
+// Ids that a file brings may repeat.
+static bool check_input(const Survey *survey, IdFate *fate, Error *error) {
+    const FileInput *input = &survey->step->input;
+    g_autoptr(GPtrArray) files = input_survey(input, job_folder(survey->job), false, error);
+    for (guint index = 0; files && index < files->len; index++) {
+        if (*fate == ID_KEPT && !survey->groups &&
+            records_may_have_ids(input, value_of_bson(files->pdata[index]))) {
+            *fate = ID_COMPUTED;
+        }
+    }
+    return files;
+}
+
+static bool check_source(Survey *survey, IdFate *fate, Error *error) {
+    if (step_reads_files(survey->step)) {
+        return check_input(survey, fate, error);
+    }
+    if (survey->step->partition.by == SPLIT_CUSTOM) {
+        if (!job_step_varies(survey->job, survey->index, "read.filter")) {
+            return REFUSE(
+                survey, "partition.by", error,
+                "each custom partition would read the whole source; give `read.filter` a placeholder, as in "
+                "{region: \"${partition.region}\"}");
+        }
+        // Their filters may overlap.
+        *fate = survey->groups ? *fate : ID_COMPUTED;
+    }
     Collection source = survey->source.collection;
     if (!catalog_exists(&survey->source)) {
         return FAIL(error, ERROR_PERMANENT, "the source %s.%s does not exist at %s", source.database,
@@ -147,9 +180,13 @@ static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Erro
     bool may_clash = catalog_has_unique_index(&survey->target);
     survey->ordered = order_matters(step, own_keys, may_clash);
     survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash ? PATH_BY_KEY : PATH_TRANSACTION;
+    if (step_writes_file(step)) {
+        survey->ordered = false;
+        survey->path = PATH_RETURN;
+    }
     return (survey->path == PATH_BY_KEY && !survey->groups && value_missing(step->scope) &&
             step->skip_limit == 0) ||
-           has_transactions ||
+           (survey->path == PATH_RETURN && !survey->groups) || has_transactions ||
            REFUSE(survey, "write.mode", error,
                   "this step needs transactions to write each item once, and %s is a standalone server; "
                   "start it as a replica set, for which one member is enough",
@@ -166,10 +203,28 @@ static bool may_be_one_cluster(Value source_hello, Value hello) {
                                                     value_at_path(source_hello, "topologyVersion.processId"));
 }
 
+static bool check_output(Survey *survey, Error *error) {
+    const StepDefinition *step = survey->step;
+    survey->output_path = g_canonicalize_filename(step->output.name.path, job_folder(survey->job));
+    g_auto(GStrv) inputs =
+        step_reads_files(step) ? input_match(&step->input, job_folder(survey->job), error) : nullptr;
+    struct stat output;
+    bool exists = stat(survey->output_path, &output) == 0;
+    for (char **name = inputs; exists && name && *name; name++) {
+        g_autofree char *path = g_canonicalize_filename(*name, job_folder(survey->job));
+        struct stat input;
+        if (stat(path, &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
+            return REFUSE(survey, "write.file", error,
+                          "the step reads %s, and would replace it; write to another file", *name);
+        }
+    }
+    return output_file_check(survey->output_path, error) || survey_blame(survey, "write.file", error);
+}
+
 static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value hello, Error *error) {
     const StepDefinition *step = survey->step;
     bool is_router = is_from_router(hello);
-    if (one_cluster && !step_is_in_place(step) &&
+    if (one_cluster && !step_is_in_place(step) && catalog_exists(&survey->source) &&
         value_identical(catalog_uuid(&survey->source), catalog_uuid(&survey->target))) {
         return REFUSE(survey, "write.collection", error,
                       "both connections lead to one collection, and a step may not write to its own source");
@@ -178,7 +233,8 @@ static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value he
         return REFUSE(survey, "write.collection", error,
                       "the target is capped, so it would drop what is written; use a plain collection");
     }
-    return ((step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) || check_key(survey, error)) &&
+    return (!step_writes_file(step) || check_output(survey, error)) &&
+           ((step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) || check_key(survey, error)) &&
            (step->mode != WRITE_REBUILD || !is_router || check_not_sharded(survey, error)) &&
            check_filter(survey, survey->target.collection, step->scope, "write.scope", error) &&
            choose_path(survey, fate, is_router || !value_missing(value_field(hello, "setName")), error);
@@ -192,12 +248,18 @@ Survey *survey_new(const Job *job, size_t index, Error *error) {
     survey->groups = pipeline && pipeline_grouping(pipeline);
     survey->varies = job_step_varies(job, index, "read.filter") || job_step_varies(job, index, "process");
     g_autoptr(bson_t) source =
-        pipeline ? look_at(survey, &step->source, "read.collection", &survey->source, error) : nullptr;
+        pipeline ? look_at(survey,
+                           step_reads_files(step) ? &(Namespace){.connection = step->target.connection}
+                                                  : &step->source,
+                           "read.collection", &survey->source, error)
+                 : nullptr;
     g_autoptr(bson_t) target =
         source ? look_at(survey, &step->target, "write.collection", &survey->target, error) : nullptr;
     bool one_cluster = target && may_be_one_cluster(value_of_bson(source), value_of_bson(target));
-    bool good = target && foreign_check_lookups(survey, one_cluster, error) && check_source(survey, error) &&
-                check_target(survey, pipeline_id_fate(pipeline), one_cluster, value_of_bson(target), error);
+    IdFate fate = pipeline ? pipeline_id_fate(pipeline) : ID_KEPT;
+    bool good = target && foreign_check_lookups(survey, one_cluster, error) &&
+                check_source(survey, &fate, error) &&
+                check_target(survey, fate, one_cluster, value_of_bson(target), error);
     if (!good) {
         g_clear_pointer(&survey, survey_destroy);
     }
@@ -208,6 +270,7 @@ void survey_destroy(Survey *survey) {
     catalog_release(&survey->source);
     catalog_release(&survey->target);
     g_clear_pointer(&survey->step, step_definition_destroy);
+    g_free(survey->output_path);
     g_free(survey);
 }
 
@@ -221,6 +284,9 @@ bson_t *survey_bounds(const Survey *survey) {
 }
 
 int64_t survey_estimate_items(const Survey *survey) {
+    if (step_reads_files(survey->step) || survey->step->partition.by == SPLIT_CUSTOM) {
+        return -1;
+    }
     g_autoptr(bson_t) filter =
         filter_both(value_to_bson(survey_common_filter(survey)), survey_bounds(survey));
     return estimate_items(survey->source.collection, value_of_bson(filter));

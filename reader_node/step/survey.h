@@ -10,8 +10,11 @@ typedef struct {
     const Job *job;
     size_t index;
     StepDefinition *step;
-    Catalog source;
+    Catalog source; // for a file, either is that of no collection, on the connection that holds the step's
+                    // receipts
     Catalog target;
+    char *output_path;           // absolute, or nullptr
+    struct Listeners *listeners; // the step's, once it runs
     Value field_index; // the source's index on the partition's field; missing if `_id` is all that orders it
     bool groups;
     bool varies; // the filter or the pipeline differs between partitions

@@ -1,4 +1,5 @@
 #include "reader_node/target/reducer.h"
+#include "reader_node/script/listeners.h"
 
 bool reducer_create_destination(StepRun *run, Collection destination, Value options, Error *error) {
     g_auto(Catalog) catalog = {};
@@ -18,6 +19,9 @@ static bool begin_live(StepRun *run, Error *error) {
 
 static const Reducer *reducer_for(const StepDefinition *step) {
     static const Reducer LIVE_REDUCER = {.begin = begin_live};
+    if (step_writes_file(step)) {
+        return &FILE_REDUCER;
+    }
     if (step->mode != WRITE_REBUILD) {
         return &LIVE_REDUCER;
     }
@@ -25,33 +29,64 @@ static const Reducer *reducer_for(const StepDefinition *step) {
 }
 
 // `outcome` may be nullptr.
-static void announce(const StepRun *run, const char *event, const char *outcome, const char *message) {
-    log_event(run->step->partition.field ? log_level_of_detail() : LOG_LEVEL_DEBUG, event, &run->scope,
-              outcome ? BCON_NEW("outcome", BCON_UTF8(outcome)) : nullptr, "%s", message);
+static void announce(const StepRun *run, const char *hook, const char *outcome, const char *message) {
+    g_autofree char *event = g_strconcat("reducer.", hook, nullptr);
+    log_event(run->step->partition.by != SPLIT_NONE ? log_level_of_detail() : LOG_LEVEL_DEBUG, event,
+              &run->scope, outcome ? BCON_NEW("outcome", BCON_UTF8(outcome)) : nullptr, "%s", message);
+}
+
+static bool call_hook(const StepRun *run, const char *hook, const char *outcome, const char *message,
+                      Error *error) {
+    announce(run, hook, outcome, message);
+    g_autoptr(bson_t) subject = outcome ? BCON_NEW("outcome", BCON_UTF8(outcome)) : bson_new();
+    return listeners_call(run->turn->listeners, hook, value_field(value_of_bson(subject), "outcome"),
+                          (Value){}, error) &&
+           turn_save(run->turn, false, error);
 }
 
 static Status complete(StepRun *run, const Reducer *reducer, Error *error) {
-    announce(run, "reducer.before_completion", nullptr, "every partition has succeeded");
-    if (reducer->before_completion && !reducer->before_completion(run, error)) {
+    if (!call_hook(run, "before_completion", nullptr, "every partition has succeeded", error) ||
+        (reducer->before_completion && !reducer->before_completion(run, error))) {
         return STATUS_FAILED;
     }
-    announce(run, "reducer.commit", nullptr,
-             reducer->commit ? "publishing the results" : "the results are in place");
+    announce(run, "commit", nullptr, reducer->commit ? "publishing the results" : "the results are in place");
     return reducer->commit ? reducer->commit(run, error) : STATUS_COMPLETED;
+}
+
+// The step's own failure is the one to tell.
+static Status roll_back(const StepRun *run, Status status, Error *error) {
+    static const char *const CALLS[][3] = {
+        {"rollback", nullptr, "finished partitions are kept for the restart"},
+        {"after_completion", "ROLLBACK", "rolled back"}};
+    for (size_t index = 0; index < G_N_ELEMENTS(CALLS); index++) {
+        Error failure = {};
+        if (call_hook(run, CALLS[index][0], CALLS[index][1], CALLS[index][2], &failure)) {
+            continue;
+        }
+        if (status == STATUS_FAILED) {
+            LOG_ERROR_EVENT("listener.failed", &run->scope, nullptr, "%s", failure.message);
+        } else {
+            *error = failure;
+        }
+        status = STATUS_FAILED;
+    }
+    return status;
 }
 
 Status reducer_run(StepRun *run, Status (*work)(StepRun *run, Error *error), Error *error) {
     const Reducer *reducer = reducer_for(run->step);
-    announce(run, "reducer.begin", nullptr, "preparing the destination");
-    Status status = reducer->begin(run, error) ? work(run, error) : STATUS_FAILED;
+    Status status =
+        call_hook(run, "begin", nullptr, "preparing the destination", error) && reducer->begin(run, error)
+            ? work(run, error)
+            : STATUS_FAILED;
     if (status == STATUS_COMPLETED) {
         status = complete(run, reducer, error);
     }
     if (status != STATUS_COMPLETED) {
-        announce(run, "reducer.rollback", nullptr, "finished partitions are kept for the restart");
-        announce(run, "reducer.after_completion", "ROLLBACK", "rolled back");
-        return status;
+        return roll_back(run, status, error);
     }
-    announce(run, "reducer.after_completion", "COMMIT", "committed");
-    return !reducer->after_commit || reducer->after_commit(run, error) ? STATUS_COMPLETED : STATUS_FAILED;
+    return call_hook(run, "after_completion", "COMMIT", "committed", error) &&
+                   (!reducer->after_commit || reducer->after_commit(run, error))
+               ? STATUS_COMPLETED
+               : STATUS_FAILED;
 }

@@ -17,6 +17,7 @@ typedef struct {
     bool (*after_commit)(StepRun *run, Error *error);
 } Reducer;
 
+extern const Reducer FILE_REDUCER;
 extern const Reducer REBUILD_REDUCER;
 extern const Reducer SCOPED_REBUILD_REDUCER;
 

@@ -20,6 +20,7 @@ void claim_release(Claim *claim);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_release)
 
 // Both fail with ERROR_CONFLICT if the claim is lost. The first is part of the client's transaction, if one
-// is open.
-bool claim_advance(Claim *claim, Value reached, bool done, const Counts *counts, Error *error);
+// is open. A missing `collected` leaves that as it is.
+bool claim_advance(Claim *claim, Value reached, bool done, const Counts *counts, Value collected,
+                   Error *error);
 bool claim_leave_trail(Claim *claim, const bson_t *trail, Error *error);

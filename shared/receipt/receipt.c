@@ -10,6 +10,7 @@ Receipt receipt_from(const bson_t *document) {
                      .range_end = value_field(stored, "range_end"),
                      .reached = value_field(stored, "reached"),
                      .counts = counts_from(value_field(stored, "counts")),
+                     .collected = value_field(stored, "collected"),
                      .trail = value_field(stored, "trail")};
 }
 

@@ -18,7 +18,8 @@ typedef struct {
     Value range_end;
     Value reached; // the position up to which it is committed; missing before the first commit
     Counts counts;
-    Value trail; // see work/trail.h
+    Value collected; // as in a Report
+    Value trail;     // see work/trail.h
 } Receipt;
 
 Receipt receipt_from(const bson_t *document);

@@ -6,6 +6,27 @@ Collection rejects_in(Connection *target, const char *repository) {
     return (Collection){target, repository, "rejects"};
 }
 
+const char *skip_phase_name(SkipPhase phase) {
+    static const char *const NAMES[] = {
+        [SKIP_IN_PROCESS] = "process", [SKIP_IN_WRITE] = "write", [SKIP_IN_READ] = "read"};
+    return NAMES[phase];
+}
+
+// A file's layout may be far larger than its records.
+static void append_partition(bson_t *document, Value context) {
+    bool of_file =
+        !value_missing(value_field(context, "layout")) && !value_missing(value_field(context, "hash"));
+    g_autoptr(bson_t) kept = bson_new();
+    FOR_EACH_FIELD (field, context) {
+        if (!of_file || !g_str_equal(field.name, "layout")) {
+            value_append_to(kept, field.name, field.value);
+        }
+    }
+    if (!bson_empty(kept)) {
+        BSON_APPEND_DOCUMENT(document, "partition", kept);
+    }
+}
+
 GPtrArray *reject_documents(const Reject *reject, const Assignment *assignment, const char *step) {
     GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
     size_t size = 0;
@@ -18,10 +39,9 @@ GPtrArray *reject_documents(const Reject *reject, const Assignment *assignment, 
         bson_t *document = BCON_NEW("_id", BCON_DOCUMENT(id));
         if (offset == 0) {
             g_autofree char *text = g_utf8_make_valid(reject->error, -1);
-            BCON_APPEND(document, "phase", BCON_UTF8(reject->phase == SKIP_IN_WRITE ? "write" : "process"),
-                        "error", BCON_UTF8(text));
-            value_append_to(document, "partition",
-                            value_empty(assignment->context) ? (Value){} : assignment->context);
+            BCON_APPEND(document, "phase", BCON_UTF8(skip_phase_name(reject->phase)), "error",
+                        BCON_UTF8(text));
+            append_partition(document, assignment->context);
             BSON_APPEND_INT32(document, "size", (int32_t)size);
         }
         BSON_APPEND_BINARY(document, "data", BSON_SUBTYPE_BINARY, item + offset,
@@ -45,4 +65,11 @@ bson_t *reject_parts(Value id) {
 bson_t *rejects_in_one_part(const bson_t *ids) {
     return BCON_NEW("_id", "{", "$in", BCON_ARRAY(ids), "}", "size", "{", "$lte", BCON_INT64(PART_BYTES),
                     "}");
+}
+
+bool fail_past_skip_limit(int64_t limit, Error *error) {
+    return limit > 0 &&
+           FAIL_WITHIN(error,
+                       "more items are bad than the skip_limit of %" PRId64 " allows; mend them, or raise it",
+                       limit);
 }

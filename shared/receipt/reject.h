@@ -10,7 +10,10 @@
 typedef enum {
     SKIP_IN_PROCESS,
     SKIP_IN_WRITE,
+    SKIP_IN_READ,
 } SkipPhase;
+
+const char *skip_phase_name(SkipPhase phase);
 
 typedef struct {
     int64_t number; // among its unit's items
@@ -32,3 +35,7 @@ bson_t *reject_parts(Value id);
 
 // Matches the rejects that have one part only, among those whose `_id`s the array lists.
 bson_t *rejects_in_one_part(const bson_t *ids);
+
+// Puts in front of an item's error that it is one too many, unless no skips are allowed at all. Returns
+// false.
+bool fail_past_skip_limit(int64_t limit, Error *error);

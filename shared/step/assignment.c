@@ -14,6 +14,9 @@ static Value document_in(GBytes *frame) {
 }
 
 static void append_place(bson_t *document, const char *name, Place place) {
+    if (!place.collection) {
+        return;
+    }
     g_autoptr(bson_t) fields =
         BCON_NEW("database", BCON_UTF8(place.database), "collection", BCON_UTF8(place.collection));
     value_append_to(fields, "uuid", place.uuid);
@@ -30,6 +33,9 @@ GBytes *assignment_encode(const Assignment *assignment) {
         BCON_NEW("job", BCON_UTF8(assignment->job), "instance", BCON_UTF8(assignment->instance));
     value_append_to(document, "step", assignment->step);
     value_append_to(document, "params", assignment->params);
+    value_append_to(document, "job_context", assignment->job_context);
+    value_append_to(document, "step_context", assignment->step_context);
+    value_append_to(document, "resume", assignment->resume);
     BSON_APPEND_DATE_TIME(document, "now", assignment->now);
     value_append_to(document, "replayed", assignment->replayed);
     BSON_APPEND_UTF8(document, "repository", assignment->repository);
@@ -38,7 +44,7 @@ GBytes *assignment_encode(const Assignment *assignment) {
     value_append_to(document, "index", assignment->index);
     BSON_APPEND_INT64(document, "level", assignment->level);
     append_place(document, "destination", assignment->destination);
-    BSON_APPEND_BOOL(document, "by_key", assignment->path == PATH_BY_KEY);
+    BSON_APPEND_INT32(document, "path", assignment->path);
     BSON_APPEND_UTF8(document, "id_seed", assignment->id_seed);
     BSON_APPEND_UTF8(document, "plan", assignment->plan);
     BSON_APPEND_INT64(document, "ticket", assignment->ticket);
@@ -55,33 +61,39 @@ GBytes *assignment_encode(const Assignment *assignment) {
 
 bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
     Value document = document_in(body);
-    *assignment =
-        (Assignment){.job = value_text(value_field(document, "job")),
-                     .instance = value_text(value_field(document, "instance")),
-                     .step = value_field(document, "step"),
-                     .params = value_field(document, "params"),
-                     .now = value_integer(value_field(document, "now")),
-                     .replayed = value_field(document, "replayed"),
-                     .repository = value_text(value_field(document, "repository")),
-                     .duty = (Duty)value_integer(value_field(document, "duty")),
-                     .source = place_from(value_field(document, "source")),
-                     .index = value_field(document, "index"),
-                     .level = value_integer(value_field(document, "level")),
-                     .destination = place_from(value_field(document, "destination")),
-                     .path = value_integer(value_field(document, "by_key")) ? PATH_BY_KEY : PATH_TRANSACTION,
-                     .id_seed = value_text(value_field(document, "id_seed")),
-                     .plan = value_text(value_field(document, "plan")),
-                     .ticket = value_integer(value_field(document, "ticket")),
-                     .partition = value_integer(value_field(document, "partition")),
-                     .partition_name = value_text(value_field(document, "partition_name")),
-                     .context = value_field(document, "context"),
-                     .range = range_from(document),
-                     .range_end = value_field(document, "range_end"),
-                     .losses = value_integer(value_field(document, "losses"))};
-    bool complete = assignment->repository && assignment->duty < DUTY_COUNT && assignment->source.database &&
-                    assignment->source.collection && assignment->destination.database &&
-                    assignment->destination.collection && assignment->id_seed && assignment->plan &&
-                    assignment->step.type == BSON_TYPE_DOCUMENT &&
+    *assignment = (Assignment){.job = value_text(value_field(document, "job")),
+                               .instance = value_text(value_field(document, "instance")),
+                               .step = value_field(document, "step"),
+                               .params = value_field(document, "params"),
+                               .job_context = value_field(document, "job_context"),
+                               .step_context = value_field(document, "step_context"),
+                               .resume = value_field(document, "resume"),
+                               .now = value_integer(value_field(document, "now")),
+                               .replayed = value_field(document, "replayed"),
+                               .repository = value_text(value_field(document, "repository")),
+                               .duty = (Duty)value_integer(value_field(document, "duty")),
+                               .source = place_from(value_field(document, "source")),
+                               .index = value_field(document, "index"),
+                               .level = value_integer(value_field(document, "level")),
+                               .destination = place_from(value_field(document, "destination")),
+                               .path = (WritePath)value_integer(value_field(document, "path")),
+                               .id_seed = value_text(value_field(document, "id_seed")),
+                               .plan = value_text(value_field(document, "plan")),
+                               .ticket = value_integer(value_field(document, "ticket")),
+                               .partition = value_integer(value_field(document, "partition")),
+                               .partition_name = value_text(value_field(document, "partition_name")),
+                               .context = value_field(document, "context"),
+                               .range = range_from(document),
+                               .range_end = value_field(document, "range_end"),
+                               .losses = value_integer(value_field(document, "losses"))};
+    // A file's partition has its layout in place of a source.
+    bool has_source = (assignment->source.database && assignment->source.collection) ||
+                      !value_missing(value_field(assignment->context, "file"));
+    bool has_destination = (assignment->destination.database && assignment->destination.collection) ||
+                           assignment->path == PATH_RETURN;
+    bool complete = assignment->repository && assignment->duty < DUTY_COUNT &&
+                    assignment->path <= PATH_RETURN && has_source && has_destination && assignment->id_seed &&
+                    assignment->plan && assignment->step.type == BSON_TYPE_DOCUMENT &&
                     assignment->range.from.type == BSON_TYPE_DOCUMENT &&
                     assignment->range.to.type == BSON_TYPE_DOCUMENT;
     return complete || FAIL(error, ERROR_PERMANENT, "the unit's assignment is incomplete");
@@ -94,6 +106,9 @@ GBytes *report_encode(const Report *report) {
         BSON_APPEND_UTF8(document, "error", text);
     }
     counts_append_to(document, &report->counts);
+    value_append_to(document, "collected", report->collected);
+    value_append_to(document, "reached", report->reached);
+    value_append_to(document, "rejects", report->rejects);
     return into_bytes(document);
 }
 
@@ -103,5 +118,13 @@ Report report_decode(GBytes *body) {
     if (!error && !value_integer(value_field(document, "done"))) {
         error = "a worker's report is unreadable";
     }
-    return (Report){error, counts_from(value_field(document, "counts"))};
+    return (Report){error, counts_from(value_field(document, "counts")), value_field(document, "collected"),
+                    value_field(document, "reached"), value_field(document, "rejects")};
+}
+
+bson_t *report_resume(const Report *report) {
+    bson_t *resume = bson_new();
+    value_append_to(resume, "reached", report->reached);
+    counts_append_to(resume, &report->counts);
+    return resume;
 }

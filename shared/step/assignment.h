@@ -25,9 +25,18 @@ static inline bool duty_gives_results(Duty duty) {
     return duty == DUTY_WRITE || duty == DUTY_MERGE;
 }
 
+// What a duty's counts add to the step's. A later phase's items are not the source's, and partial groups are
+// no results.
+static inline Counts duty_step_counts(Duty duty, Counts counts) {
+    counts.read = duty_reads_source(duty) ? counts.read : 0;
+    counts.written = duty_gives_results(duty) ? counts.written : 0;
+    return counts;
+}
+
 typedef enum {
     PATH_TRANSACTION, // the items and the receipt commit together
     PATH_BY_KEY,      // plain inserts into a private collection, where a duplicate can only be a replay
+    PATH_RETURN,      // the results go back to the reader as a piece of a file, and there is no receipt
 } WritePath;
 
 // How much one commit holds by default. More is no faster, and larger transactions are slower.
@@ -40,6 +49,8 @@ typedef struct {
     const char *instance;
     Value step; // the bound definition
     Value params;
+    Value job_context; // both as they were when the phase started
+    Value step_context;
     int64_t now;            // when the instance started
     const char *repository; // the database that holds the receipts, in the target's cluster
     Duty duty;
@@ -59,6 +70,8 @@ typedef struct {
     Value range_end; // of the unfinished range that this one was cut from
     int64_t losses;  // the workers that died while they had it
     Value replayed;  // if the items are rejects: an array of their `_id`s, each deleted as its item commits
+    Value resume; // on PATH_RETURN, in place of a receipt: the `reached` and `counts` of the last piece, or
+                  // missing
 } Assignment;
 
 GBytes *assignment_encode(const Assignment *assignment);
@@ -80,7 +93,21 @@ static inline int64_t ticket_unit(int64_t ticket) {
 typedef struct {
     const char *error; // nullptr if the unit is done
     Counts counts;     // the whole unit's if it is done; else only `rollbacks` that its receipt lacks
+    Value collected;   // an array of what the scripts' collectors gave, or missing
+
+    // On PATH_RETURN, where a unit reports after each piece:
+    Value reached; // missing if the piece is its last
+    Value rejects; // an array of the documents that store the piece's skipped items
 } Report;
+
+// For a bson_t that stands for an array; missing if it is empty or nullptr.
+static inline Value report_list(const bson_t *array) {
+    return array && !bson_empty(array) ? (Value){bson_get_data(array), array->len, BSON_TYPE_ARRAY}
+                                       : (Value){};
+}
 
 GBytes *report_encode(const Report *report);
 Report report_decode(GBytes *body);
+
+// An assignment's `resume` for what follows the report's piece.
+bson_t *report_resume(const Report *report);

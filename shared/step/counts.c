@@ -16,6 +16,14 @@ void counts_add(Counts *sum, const Counts *more) {
     }
 }
 
+Counts counts_since(const Counts *now, const Counts *before) {
+    Counts counts = {};
+    for (size_t index = 0; index < G_N_ELEMENTS(COUNTS); index++) {
+        COUNT_AT(&counts, index) = COUNT_AT(now, index) - COUNT_AT(before, index);
+    }
+    return counts;
+}
+
 int64_t counts_skipped(const Counts *counts) {
     return counts->read_skips + counts->process_skips + counts->write_skips;
 }

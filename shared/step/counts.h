@@ -16,6 +16,7 @@ typedef struct {
 } Counts;
 
 void counts_add(Counts *sum, const Counts *more);
+Counts counts_since(const Counts *now, const Counts *before);
 int64_t counts_skipped(const Counts *counts);
 
 // With `skipped`, the sum of the three kinds.

@@ -13,12 +13,11 @@ static const Vocabulary STEP_KEYS = {"step key",
                                                "retry_limit", "skip_limit", "next", "start_limit",
                                                "run_on_restart", "listeners", "task", "pause", "parallel"),
                                      WORD_LIST("throttle")};
-static const Vocabulary READ_KEYS = {
-    "`read` key", WORD_LIST("collection", "connection", "filter"),
-    WORD_LIST("file", "format", "types", "columns", "delimiter", "encoding", "date_format", "decimal_mark")};
+static const Vocabulary READ_KEYS = {"`read` key", WORD_LIST("collection", "connection", "filter", "file"),
+                                     nullptr};
 static const Vocabulary WRITE_KEYS = {
-    "`write` key", WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty"),
-    WORD_LIST("file", "format", "fields")};
+    "`write` key", WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty", "file"),
+    nullptr};
 static const Vocabulary MODES = {
     "write mode",
     WORD_LIST([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild",
@@ -37,10 +36,13 @@ const char *write_mode_name(WriteMode mode) {
     return MODES.known[mode];
 }
 
-static bool read_section(Value document, const char *key, const Vocabulary *keys, Value *section,
-                         Error *error) {
+static bool read_section(Value document, const char *key, Value *section, Error *error) {
     return key_require(document, key, "{collection: bank.ledger}", error) &&
-           key_typed(document, key, BSON_TYPE_DOCUMENT, section, error) && keys_check(*section, keys, error);
+           key_typed(document, key, BSON_TYPE_DOCUMENT, section, error);
+}
+
+static bool names_file(Value section) {
+    return !value_missing(value_field(section, "file"));
 }
 
 static bool read_name(StepDefinition *step, Value document, Error *error) {
@@ -50,8 +52,16 @@ static bool read_name(StepDefinition *step, Value document, Error *error) {
 
 static bool read_source(StepDefinition *step, Value document, Error *error) {
     Value read = {};
-    return read_section(document, "read", &READ_KEYS, &read, error) &&
-           namespace_read(read, &step->source, error) &&
+    if (!read_section(document, "read", &read, error)) {
+        return false;
+    }
+    if (names_file(read)) {
+        return file_input_read(read, &step->input, error) &&
+               (value_missing(value_field(document, "partition")) ||
+                FAIL_AT(error, key_place(document, "partition"),
+                        "each file is a partition, and all workers share even one file; remove `partition`"));
+    }
+    return keys_check(read, &READ_KEYS, error) && namespace_read(read, &step->source, error) &&
            key_typed(read, "filter", BSON_TYPE_DOCUMENT, &step->filter, error);
 }
 
@@ -136,6 +146,11 @@ static bool check_update(const StepDefinition *step, const void *at, Error *erro
                        "mode update changes the step's own source; name the same collection and connection "
                        "under `read` and `write`, or use `mode: upsert`");
     }
+    if (step->partition.by == SPLIT_CUSTOM) {
+        return FAIL_AT(error, at,
+                       "custom partitions may overlap, so an update in place could meet its own output; "
+                       "use `field: _id` with `by: key`");
+    }
     return !step->partition.field || strcmp(step->partition.field, "_id") == 0 ||
            FAIL_AT(error, step->partition.field,
                    "a step that updates in place could meet its own output in another partition; use `field: "
@@ -163,9 +178,14 @@ static bool check_target(const StepDefinition *step, Value write, Error *error) 
 
 static bool read_target(StepDefinition *step, Value document, Error *error) {
     Value write = {};
-    return read_section(document, "write", &WRITE_KEYS, &write, error) &&
-           namespace_read(write, &step->target, error) && read_mode(step, write, error) &&
-           read_key(step, write, error) && read_scope(step, write, error) &&
+    if (!read_section(document, "write", &write, error)) {
+        return false;
+    }
+    if (names_file(write)) {
+        return file_output_read(write, &step->output, error) && read_key(step, write, error);
+    }
+    return keys_check(write, &WRITE_KEYS, error) && namespace_read(write, &step->target, error) &&
+           read_mode(step, write, error) && read_key(step, write, error) && read_scope(step, write, error) &&
            read_allow_empty(step, write, error) && check_target(step, write, error);
 }
 

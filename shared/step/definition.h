@@ -2,6 +2,8 @@
 // same document to the workers, so both read it with this code.
 #pragma once
 
+#include "shared/step/file_input.h"
+#include "shared/step/file_output.h"
 #include "shared/step/partitioning.h"
 
 typedef struct {
@@ -22,12 +24,14 @@ typedef enum {
 typedef struct {
     bson_t *document;
     const char *name;
-    Namespace source;
+    Namespace source; // all nullptr if it reads files
+    FileInput input;
     Value filter; // a document, or missing
     Partitioning partition;
-    Value process;   // an array of stages, or missing
-    Value listeners; // an array of `{name, source}`, the job's first; or missing
-    Namespace target;
+    Value process;    // an array of stages, or missing
+    Value listeners;  // an array of `{name, source}`, the job's first; or missing
+    Namespace target; // all nullptr if it writes a file
+    FileOutput output;
     WriteMode mode;
     GStrv key;   // by which upsert and delete find documents; `_id` alone by default
     Value scope; // a rebuild's filter, or missing for `all`
@@ -46,6 +50,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StepDefinition, step_definition_destroy)
 // Puts the instant in the place of `$$NOW` in the filter, where the server would read its own clock.
 void step_definition_fix_clock(StepDefinition *step, int64_t now);
 
+static inline bool step_reads_files(const StepDefinition *step) {
+    return step->input.name.path != nullptr;
+}
+
+static inline bool step_writes_file(const StepDefinition *step) {
+    return step->output.name.path != nullptr;
+}
+
+// `$lookup` reads this collection's neighbours: the source's or, from a file, the target's.
+static inline const Namespace *step_home(const StepDefinition *step) {
+    return step_reads_files(step) ? &step->target : &step->source;
+}
+
 // Whether the target is the source.
 bool step_is_in_place(const StepDefinition *step);
 
@@ -58,3 +75,7 @@ const char *write_mode_name(WriteMode mode);
 
 // "bank.ledger", or "bank.ledger on archive" with a named connection. The caller frees it.
 char *namespace_describe(const Namespace *name);
+
+// The same for the step's source and target, which may be files.
+char *step_describe_source(const StepDefinition *step);
+char *step_describe_target(const StepDefinition *step);

@@ -59,8 +59,8 @@ static void append_bound(GString *text, const char *label, Value bound) {
 }
 
 static char *spell_partitioning(const Partitioning *partitioning) {
-    if (partitioning->by == SPLIT_NONE) {
-        return g_strdup(split_name(SPLIT_NONE));
+    if (partitioning->by == SPLIT_NONE || partitioning->by == SPLIT_CUSTOM) {
+        return g_strdup(split_name(partitioning->by));
     }
     GString *text = g_string_new("");
     append_quoted(text, partitioning->field, strlen(partitioning->field));
@@ -78,12 +78,23 @@ static char *spell_partitioning(const Partitioning *partitioning) {
     return g_string_free(text, false);
 }
 
+// Consumes the settings.
+static char *spell_file(const FileName *name, char *settings) {
+    char *text = g_strdup_printf("%s as %s", name->path, settings);
+    g_free(settings);
+    return text;
+}
+
 bson_t *step_definition_identity(const StepDefinition *step) {
-    g_autofree char *source = namespace_describe(&step->source);
+    g_autofree char *source = step_reads_files(step)
+                                  ? spell_file(&step->input.name, file_input_describe(&step->input))
+                                  : namespace_describe(&step->source);
     g_autofree char *filter = spell(step->filter, "{}");
     g_autofree char *partition = spell_partitioning(&step->partition);
     g_autofree char *pipeline = spell(step->process, "[]");
-    g_autofree char *target = namespace_describe(&step->target);
+    g_autofree char *target = step_writes_file(step)
+                                  ? spell_file(&step->output.name, file_output_describe(&step->output))
+                                  : namespace_describe(&step->target);
     g_autofree char *key = g_strjoinv(", ", step->key);
     g_autofree char *scope = spell(step->scope, "all");
     return BCON_NEW("source", BCON_UTF8(source), "filter", BCON_UTF8(filter), "partition",

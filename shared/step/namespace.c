@@ -67,7 +67,7 @@ void namespace_release(Namespace *name) {
 }
 
 bool namespace_equal(const Namespace *left, const Namespace *right) {
-    return g_strcmp0(left->connection, right->connection) == 0 &&
+    return left->database && right->database && g_strcmp0(left->connection, right->connection) == 0 &&
            g_str_equal(left->database, right->database) && g_str_equal(left->collection, right->collection);
 }
 
@@ -80,4 +80,12 @@ bool namespace_reserved(const Namespace *name) {
 char *namespace_describe(const Namespace *name) {
     return g_strconcat(name->database, ".", name->collection, name->connection ? " on " : nullptr,
                        name->connection, nullptr);
+}
+
+char *step_describe_source(const StepDefinition *step) {
+    return step_reads_files(step) ? g_strdup(step->input.name.path) : namespace_describe(&step->source);
+}
+
+char *step_describe_target(const StepDefinition *step) {
+    return step_writes_file(step) ? g_strdup(step->output.name.path) : namespace_describe(&step->target);
 }

@@ -9,8 +9,8 @@ static const Vocabulary KEYS = {
     "`partition` key", WORD_LIST("field", "by", "count", "from", "to", "timezone", "grid", "handler"),
     nullptr};
 // In the order of Split, from SPLIT_YEAR on.
-static const Vocabulary UNITS = {"partition unit", WORD_LIST("year", "month", "day", "hour", "key"),
-                                 WORD_LIST("custom")};
+static const Vocabulary UNITS = {"partition unit", WORD_LIST("year", "month", "day", "hour", "key", "custom"),
+                                 nullptr};
 static const Vocabulary HANDLERS = {
     "handler", WORD_LIST([HANDLER_CHUNKS] = "chunks", [HANDLER_REMOTE] = "remote", [HANDLER_LOCAL] = "local"),
     nullptr};
@@ -28,7 +28,21 @@ GTimeZone *partitioning_zone(const Partitioning *partitioning) {
                                   : g_time_zone_new_utc();
 }
 
+static bool check_custom(Value section, Error *error) {
+    for (const char *const *key = WORD_LIST("field", "from", "to"); *key; key++) {
+        if (!value_missing(value_field(section, *key))) {
+            return FAIL_AT(
+                error, key_place(section, *key),
+                "`%s` does not go with `by: custom`; put each partition's bounds into `read.filter`", *key);
+        }
+    }
+    return true;
+}
+
 static bool read_field(Partitioning *partitioning, Value section, Error *error) {
+    if (partitioning->by == SPLIT_CUSTOM) {
+        return check_custom(section, error);
+    }
     if (!key_require(section, "field", "at", error) ||
         !key_text(section, "field", &partitioning->field, error)) {
         return false;
@@ -62,9 +76,10 @@ static bool add_level(Partitioning *partitioning, const Field *level, Error *err
         return false;
     }
     Split inner = partitioning->by;
-    if (outer != SPLIT_NONE && (outer == SPLIT_KEY || inner == SPLIT_KEY)) {
+    if (outer != SPLIT_NONE && MAX(outer, inner) >= SPLIT_KEY) {
+        const char *name = split_name(MAX(outer, inner));
         return FAIL_AT(error, level->name,
-                       "`key` cannot be one of two levels; write `by: key`, or two date units");
+                       "`%s` cannot be one of two levels; write `by: %s`, or two date units", name, name);
     }
     if (outer == inner) {
         return FAIL_AT(error, level->name, "`by` has `%s` twice; remove one", split_name(inner));
@@ -204,8 +219,8 @@ bool partitioning_read(Value step, Partitioning *partitioning, Error *error) {
         return false;
     }
     return value_missing(section) ||
-           (keys_check(section, &KEYS, error) && read_field(partitioning, section, error) &&
-            read_levels(partitioning, section, error) && read_count(partitioning, section, error) &&
+           (keys_check(section, &KEYS, error) && read_levels(partitioning, section, error) &&
+            read_field(partitioning, section, error) && read_count(partitioning, section, error) &&
             read_timezone(partitioning, section, error) && read_bounds(partitioning, section, error) &&
             key_integer(section, "grid", 1, MAX_PARTITIONS, &partitioning->grid, error) &&
             read_handler(partitioning, section, error));

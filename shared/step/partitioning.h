@@ -12,6 +12,7 @@ typedef enum {
     SPLIT_DAY,
     SPLIT_HOUR,
     SPLIT_KEY,
+    SPLIT_CUSTOM, // a script lists the partitions, and each reads what its own filter matches
 } Split;
 
 typedef enum {
@@ -24,7 +25,7 @@ constexpr int64_t MAX_PARTITIONS = 100'000;
 
 // Its Values and texts live as long as the step. It is all zeros for a step with no `partition`.
 typedef struct {
-    const char *field; // a dotted path
+    const char *field; // a dotted path; nullptr for custom partitions
     Split by;
     Split outer;   // the first of two levels, else SPLIT_NONE
     int64_t count; // of key ranges

@@ -8,6 +8,11 @@ static const size_t NUMBERS[] = {
     offsetof(Header, items),  offsetof(Header, flags), offsetof(Header, threads), offsetof(Header, lease_ms)};
 constexpr size_t ELEMENTS = G_N_ELEMENTS(NUMBERS) + 3;
 
+Message message_copy(const Message *message) {
+    return (Message){message->header, message->body ? g_bytes_ref(message->body) : nullptr,
+                     message->items ? g_bytes_ref(message->items) : nullptr};
+}
+
 void message_release(Message *message) {
     g_clear_pointer(&message->body, g_bytes_unref);
     g_clear_pointer(&message->items, g_bytes_unref);

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-constexpr uint64_t PROTOCOL_VERSION = 1;
+constexpr uint64_t PROTOCOL_VERSION = 2;
 constexpr int64_t HEARTBEAT_MS = 250;
 
 typedef enum {
@@ -48,9 +48,10 @@ typedef struct {
 typedef struct {
     Header header;
     GBytes *body;  // one BSON document, or nullptr
-    GBytes *items; // BSON documents end to end, or nullptr
+    GBytes *items; // BSON documents end to end or a part of a file, or nullptr
 } Message;
 
+Message message_copy(const Message *message); // it shares the frames
 void message_release(Message *message);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Message, message_release)
 

@@ -72,6 +72,13 @@ bool batch_add(Batch *batch, Value result, guint item, Value item_id, uint32_t o
     return true;
 }
 
+bool batch_add_encoded(Batch *batch, Encoder *encoder, Value result, guint item, Error *error) {
+    BatchEntry entry = {batch->results.size, item};
+    bool added = encoder_add(encoder, result, &batch->results, error);
+    g_array_append_vals(batch->entries, &entry, added);
+    return added;
+}
+
 void batch_name_culprit(const Batch *batch, Error *error) {
     if (error->kind == ERROR_PERMANENT && batch->culprit != NO_CULPRIT) {
         g_autofree char *id = value_excerpt(value_field(batch_result(batch, batch->culprit), "_id"));

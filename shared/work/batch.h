@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/base/error.h"
+#include "shared/file/encoder.h"
 #include "shared/value/buffer.h"
 
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 constexpr size_t NO_CULPRIT = SIZE_MAX;
 
 typedef struct {
-    Buffer results; // documents end to end
+    Buffer results; // documents end to end, or a file's records
     GArray *entries;
     size_t culprit; // the result that a failed write is about
     Buffer origin;
@@ -26,6 +27,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_release)
 // A result with no `_id` gets one that depends only on the seed, its item's `_id` and its place among that
 // item's results.
 bool batch_add(Batch *batch, Value result, guint item, Value item_id, uint32_t ordinal, Error *error);
+
+// For a file, where a result stays as it is.
+bool batch_add_encoded(Batch *batch, Encoder *encoder, Value result, guint item, Error *error);
 
 // Keeps the first `count` results.
 void batch_truncate(Batch *batch, size_t count);

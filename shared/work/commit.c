@@ -38,11 +38,16 @@ static bool complete_batch(Pass *pass, Error *error) {
     return unit->duty->seal(bench, error);
 }
 
+static bool advance(Pass *pass, Value reached, bool done, Error *error) {
+    return claim_advance(&pass->claim, reached, done, &pass->bench.counts, report_list(pass->collected),
+                         error);
+}
+
 // The receipt is the first write: it is the lock that lets the next holder evict this transaction.
 static bool open_receipt(Pass *pass, Value reached, bool done, Error *error) {
     Workbench *bench = &pass->bench;
     return (client_in_transaction(&pass->client) || client_begin(&pass->client, error)) &&
-           claim_advance(&pass->claim, reached, done, &bench->counts, error) &&
+           advance(pass, reached, done, error) &&
            skips_store(&bench->skips, &bench->sink, &pass->unit->committed, &bench->counts, error);
 }
 
@@ -59,18 +64,43 @@ static bool write_in_transaction(Pass *pass, Value reached, bool done, Error *er
     }
     counts->written -= unchanged;
     counts->unchanged += unchanged;
-    return (unchanged == 0 || claim_advance(&pass->claim, reached, done, counts, error)) &&
+    return window_conclude(pass, error) &&
+           ((unchanged == 0 && pass->collected->len == pass->unit->collected->len) ||
+            advance(pass, reached, done, error)) &&
            client_commit(&pass->client, error);
 }
 
 static bool write_by_key(Pass *pass, Value reached, bool done, Error *error) {
     Workbench *bench = &pass->bench;
-    if (!write_batch(pass, &bench->counts.unchanged, error)) {
+    if (!write_batch(pass, &bench->counts.unchanged, error) || !window_conclude(pass, error)) {
         return false;
     }
     return bench->skips.rejects->len == 0
-               ? claim_advance(&pass->claim, reached, done, &bench->counts, error)
+               ? advance(pass, reached, done, error)
                : open_receipt(pass, reached, done, error) && client_commit(&pass->client, error);
+}
+
+static bool return_piece(Pass *pass, Value reached, bool done, Error *error) {
+    Unit *unit = pass->unit;
+    Workbench *bench = &pass->bench;
+    if (!window_conclude(pass, error)) {
+        return false;
+    }
+    unit->piece = encoder_seal(bench->encoder, &bench->batch.results);
+    unit->rejects = skips_documents(&bench->skips, &bench->sink);
+    unit->reached = done ? nullptr : value_to_bson(reached);
+    return true;
+}
+
+static bool (*const PATHS[])(Pass *pass, Value reached, bool done, Error *error) = {
+    [PATH_TRANSACTION] = write_in_transaction, [PATH_BY_KEY] = write_by_key, [PATH_RETURN] = return_piece};
+
+static bson_t *position_before(const Pass *pass, Value next) {
+    const Unit *unit = pass->unit;
+    return pass->tray.records
+               ? records_position(pass->tray.records, pass->end)
+               : position_of(
+                     duty_reads_source(unit->assignment.duty) ? scan_order_field(unit->step) : nullptr, next);
 }
 
 static bool try_commit(Pass *pass, Error *error) {
@@ -81,22 +111,20 @@ static bool try_commit(Pass *pass, Error *error) {
     }
     Value next = pass->end < pass->tray.items->len ? tray_item(&pass->tray, pass->end) : pass->after;
     bool done = value_missing(next);
-    g_autoptr(bson_t) reached =
-        done
-            ? value_to_bson(assignment->range.to)
-            : position_of(duty_reads_source(assignment->duty) ? scan_order_field(unit->step) : nullptr, next);
-    if (!(assignment->path == PATH_BY_KEY ? write_by_key : write_in_transaction)(pass, value_of_bson(reached),
-                                                                                 done, error)) {
+    g_autoptr(bson_t) reached = done ? value_to_bson(assignment->range.to) : position_before(pass, next);
+    if (!PATHS[assignment->path](pass, value_of_bson(reached), done, error)) {
         return false;
     }
     pass->bench.start = buffer_hold(&pass->start, value_of_bson(reached));
-    unit->given_back = !done && !unit->work->items && unit->watch->recalled;
+    unit->given_back = !done && !unit->work->items && !unit->piece && unit->watch->recalled;
     return true;
 }
 
 static void note_success(Pass *pass) {
     Unit *unit = pass->unit;
     unit->committed = pass->bench.counts;
+    bson_destroy(unit->collected);
+    unit->collected = g_steal_pointer(&pass->collected);
     unit->watch->committed_items = unit->committed.read;
     unit->rollbacks = 0;
     unit->retry = retry_with_limit(unit->step->retry_limit);
@@ -148,7 +176,7 @@ static CommitOutcome answer_refusal(Pass *pass, Error *error) {
     } else if (leave_out_fault(pass, error)) {
         return COMMIT_AGAIN;
     }
-    g_autofree char *target = namespace_describe(&pass->unit->step->target);
+    g_autofree char *target = step_describe_target(pass->unit->step);
     error_prefix(error, "cannot write to %s", target);
     return COMMIT_FAILED;
 }
@@ -156,6 +184,7 @@ static CommitOutcome answer_refusal(Pass *pass, Error *error) {
 CommitOutcome window_commit(Pass *pass, Error *error) {
     Unit *unit = pass->unit;
     pass->refused = false;
+    g_clear_pointer(&pass->collected, bson_destroy);
     int64_t started_at = clock_ms();
     if (try_commit(pass, error)) {
         note_success(pass);

@@ -123,8 +123,7 @@ static void answer_tasks(Crew *crew, const Header *recalled) {
 
 static void add_task(Crew *crew, const Message *work) {
     Task *task = g_new0(Task, 1);
-    task->work = (Message){work->header, work->body ? g_bytes_ref(work->body) : nullptr,
-                           work->items ? g_bytes_ref(work->items) : nullptr};
+    task->work = message_copy(work);
     LOCKED(&crew->monitor);
     g_queue_push_tail(&crew->tasks, task);
     monitor_notify(&crew->monitor);

@@ -17,6 +17,7 @@ void workbench_release(Workbench *bench) {
     if (grouping) {
         grouping_clear(grouping);
     }
+    g_clear_pointer(&bench->encoder, encoder_destroy);
     batch_release(&bench->batch);
     skips_release(&bench->skips);
     spill_release(&bench->spill);
@@ -42,25 +43,46 @@ static Source *open_staging(const Workbench *bench, Range range, [[maybe_unused]
                      range);
 }
 
-static bool has_room_for(const Workbench *bench, Value result, Error *error) {
+// Of the item in hand.
+static size_t result_bytes(const Workbench *bench) {
     const Batch *batch = &bench->batch;
-    size_t start = bench->results
-                       ? g_array_index(batch->entries, BatchEntry, batch_count(batch) - bench->results).offset
-                       : batch->results.size;
-    return bench->results == 0 || batch->results.size - start + result.size <= ONE_ITEMS_RESULT_BYTES ||
+    return bench->results == 0
+               ? 0
+               : batch->results.size -
+                     g_array_index(batch->entries, BatchEntry, batch_count(batch) - bench->results).offset;
+}
+
+// Those for a file also travel in one frame.
+static bool check_result_bytes(const Workbench *bench, Error *error) {
+    size_t most = bench->encoder ? MAX_RECORD_BYTES : ONE_ITEMS_RESULT_BYTES;
+    return result_bytes(bench) <= most ||
            FAIL(error, ERROR_ITEM,
                 "its results take more than %zu MiB together; drop large fields before multiplying it",
-                ONE_ITEMS_RESULT_BYTES >> 20);
+                most >> 20);
+}
+
+static bool add_document(Workbench *bench, Value result, Error *error) {
+    const Records *records = bench->sink.tray->records;
+    // The `_id`s in a file may repeat, but its records' places do not.
+    g_autoptr(bson_t) place = records && value_missing(value_field(result, "_id"))
+                                  ? records_position(records, bench->index)
+                                  : nullptr;
+    if (place) {
+        BSON_APPEND_UTF8(place, "file", bench->sink.assignment->partition_name);
+    }
+    return sink_admits(bench->sink.step, bench->item, result, bench->results, error) &&
+           batch_add(&bench->batch, result, bench->index,
+                     place ? value_of_bson(place) : value_field(bench->item, "_id"), bench->results, error);
 }
 
 static bool add_result(void *context, Value result, Error *error) {
     Workbench *bench = context;
-    bool added = has_room_for(bench, result, error) &&
-                 sink_admits(bench->sink.step, bench->item, result, bench->results, error) &&
-                 batch_add(&bench->batch, result, bench->index, value_field(bench->item, "_id"),
-                           bench->results, error);
-    bench->phase = added ? bench->phase : SKIP_IN_WRITE;
+    bool added = bench->encoder
+                     ? batch_add_encoded(&bench->batch, bench->encoder, result, bench->index, error)
+                     : add_document(bench, result, error);
     bench->results++;
+    added = added && check_result_bytes(bench, error);
+    bench->phase = added ? bench->phase : SKIP_IN_WRITE;
     return added;
 }
 
@@ -131,9 +153,14 @@ static bool flush_run(Workbench *bench, Error *error) {
     return spill_flush(&bench->spill, error);
 }
 
+// Runs merge in the order of their names. Each file, and each custom partition, has positions of its own.
 static bool spill_groups(Workbench *bench, Error *error) {
-    return grouping_drain(pipeline_grouping(bench->pipeline), spill_add, spill_into(bench, 0, bench->start),
-                          error) &&
+    const StepDefinition *step = bench->sink.step;
+    g_autoptr(bson_t) qualified = BCON_NEW("partition", BCON_INT64(bench->sink.assignment->partition));
+    value_append_to(qualified, "at", bench->start);
+    Value run = step_reads_files(step) || step->partition.by == SPLIT_CUSTOM ? value_of_bson(qualified)
+                                                                             : bench->start;
+    return grouping_drain(pipeline_grouping(bench->pipeline), spill_add, spill_into(bench, 0, run), error) &&
            flush_run(bench, error);
 }
 

@@ -6,12 +6,13 @@
 #include "shared/source/source.h"
 #include "shared/work/skips.h"
 
-// Set the first four fields; the rest start as zeros.
+// Set the first five fields; the rest start as zeros.
 typedef struct {
     Sink sink;
     Pipeline *pipeline;
     Batch batch;
     Skips skips;
+    Encoder *encoder; // if the results go to a file
 
     Counts counts;   // the unit's, with the items in hand
     int64_t in_hand; // items since the last commit

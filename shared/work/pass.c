@@ -7,6 +7,7 @@ static void pass_release(Pass *pass) {
     workbench_release(&pass->bench);
     tray_release(&pass->tray);
     buffer_release(&pass->start);
+    bson_destroy(pass->collected);
     claim_release(&pass->claim);
     client_close(&pass->client);
 }
@@ -29,8 +30,13 @@ bool window_skip(Pass *pass, guint index, SkipPhase phase, const char *reason, E
     if (key) {
         value_append_to(key, "_id", value_field(item, "_id"));
     }
+    Error located = {};
+    error_set(&located, ERROR_ITEM, nullptr, "%s", reason);
+    if (pass->tray.records) {
+        tray_blame(&pass->tray, index, &located);
+    }
     return skips_add(&bench->skips, &bench->sink, pass->tray_number + index, key ? value_of_bson(key) : item,
-                     phase, reason, &bench->counts, error);
+                     phase, located.message, &bench->counts, error);
 }
 
 static bool process_item(Pass *pass, guint index, Error *error) {
@@ -56,23 +62,34 @@ static bool process_item(Pass *pass, guint index, Error *error) {
         return window_skip(pass, index, bench->phase, error->message, error);
     }
     if (error->kind == ERROR_ITEM || error->kind == ERROR_PERMANENT) {
-        item_blame(value_field(bench->item, "_id"), error);
+        tray_blame(&pass->tray, index, error);
     }
     return false;
 }
 
+static bool take_item(Pass *pass, guint index, Error *error) {
+    const Tray *tray = &pass->tray;
+    if (tray_is_gone(tray, index)) {
+        pass->bench.counts.filtered++;
+        return true;
+    }
+    const char *unreadable = tray->records ? records_fault(tray->records, index) : nullptr;
+    const char *fault = unreadable ? unreadable : tray_fault(tray, index);
+    return fault ? window_skip(pass, index, unreadable ? SKIP_IN_READ : SKIP_IN_WRITE, fault, error)
+                 : process_item(pass, index, error);
+}
+
 bool window_take(Pass *pass, Error *error) {
     Workbench *bench = &pass->bench;
+    if (bench->in_hand == 0 && pass->unit->hooks && !hooks_before_chunk(pass->unit->hooks, error)) {
+        return false;
+    }
     for (guint index = pass->first; index < pass->end; index++) {
         if (bench->in_hand > 0 && pass->unit->duty->is_full(bench)) {
             pass->end = index;
             break;
         }
-        const char *fault = tray_fault(&pass->tray, index);
-        if (tray_is_gone(&pass->tray, index)) {
-            bench->counts.filtered++;
-        } else if (fault ? !window_skip(pass, index, SKIP_IN_WRITE, fault, error)
-                         : !process_item(pass, index, error)) {
+        if (!take_item(pass, index, error)) {
             return false;
         }
         bench->counts.read++;
@@ -110,6 +127,10 @@ static bool prepare(Pass *pass, Error *error) {
                             items->len - pass->first, duty == DUTY_MERGE, error);
 }
 
+static bool is_interrupted(const Unit *unit) {
+    return unit->given_back || unit->piece;
+}
+
 static bool work_through_tray(Pass *pass, Error *error) {
     Unit *unit = pass->unit;
     guint count = pass->tray.items->len;
@@ -117,7 +138,7 @@ static bool work_through_tray(Pass *pass, Error *error) {
         return false;
     }
     CommitOutcome outcome = COMMIT_AGAIN;
-    while (!unit->given_back && (outcome == COMMIT_AGAIN || pass->first < count)) {
+    while (!is_interrupted(unit) && (outcome == COMMIT_AGAIN || pass->first < count)) {
         pass->end = pass->first + MIN(count - pass->first, window_size(pass));
         if (!window_take(pass, error)) {
             return false;
@@ -135,9 +156,21 @@ static bool work_through_tray(Pass *pass, Error *error) {
     return true;
 }
 
+// A replay's items are documents, even if they once came from a file.
+static bool unpack(Pass *pass, GBytes *items, Error *error) {
+    const Assignment *assignment = &pass->unit->assignment;
+    const StepDefinition *step = pass->unit->step;
+    if (!step_reads_files(step) || !value_missing(assignment->replayed)) {
+        return tray_fill(&pass->tray, g_bytes_ref(items), error);
+    }
+    Records *records = records_parse(&step->input, assignment->context, assignment->range, items,
+                                     assignment->id_seed, error);
+    return records && tray_fill_records(&pass->tray, records, error);
+}
+
 // A ticket's items are the same on every attempt, so the count tells which of them are committed.
 static bool work_through_chunk(Pass *pass, GBytes *items, Error *error) {
-    if (!tray_fill(&pass->tray, g_bytes_ref(items), error)) {
+    if (!unpack(pass, items, error)) {
         return false;
     }
     pass->first = (guint)MIN(pass->bench.counts.read, pass->tray.items->len);
@@ -162,7 +195,25 @@ static bool work_through_range(Pass *pass, Range range, Error *error) {
         if (!items || !tray_fill(&pass->tray, items, error) || !work_through_tray(pass, error)) {
             return false;
         }
-    } while (!value_missing(pass->after) && !unit->given_back);
+    } while (!value_missing(pass->after) && !is_interrupted(unit));
+    return true;
+}
+
+static bool take_up(Pass *pass, bool contested, Receipt *receipt, Error *error) {
+    const Assignment *assignment = &pass->unit->assignment;
+    if (assignment->path == PATH_RETURN) {
+        pass->bench.encoder = encoder_new(&pass->unit->step->output);
+        *receipt = (Receipt){.reached = value_field(assignment->resume, "reached"),
+                             .counts = counts_from(value_field(assignment->resume, "counts"))};
+        return true;
+    }
+    if (!client_start_session(&pass->client, error) ||
+        !claim_take(&pass->claim, &pass->client, assignment, (int64_t)pass->unit->work->header.attempt,
+                    contested, error)) {
+        return false;
+    }
+    *receipt = pass->claim.receipt;
+    pass->trail = trail_new(&pass->claim, assignment->losses);
     return true;
 }
 
@@ -174,18 +225,17 @@ bool pass_run(Unit *unit, bool contested, Error *error) {
                     .pipeline = unit->pipeline,
                     .batch = batch_new(assignment->id_seed),
                     .skips = skips_new()};
-    if (!client_start_session(&pass.client, error) ||
-        !claim_take(&pass.claim, &pass.client, assignment, (int64_t)unit->work->header.attempt, contested,
-                    error)) {
+    Receipt receipt;
+    if (!take_up(&pass, contested, &receipt, error)) {
         return false;
     }
-    const Receipt *receipt = &pass.claim.receipt;
-    Range left = {value_missing(receipt->reached) ? assignment->range.from : receipt->reached,
+    Range left = {value_missing(receipt.reached) ? assignment->range.from : receipt.reached,
                   assignment->range.to};
-    pass.bench.counts = unit->committed = receipt->counts;
+    pass.bench.counts = unit->committed = receipt.counts;
     pass.bench.start = left.from;
-    pass.trail = trail_new(&pass.claim, assignment->losses);
-    if (receipt->done) {
+    bson_destroy(unit->collected);
+    unit->collected = value_missing(receipt.collected) ? bson_new() : value_to_bson(receipt.collected);
+    if (receipt.done) {
         return true;
     }
     return unit->work->items ? work_through_chunk(&pass, unit->work->items, error)

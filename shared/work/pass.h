@@ -3,6 +3,7 @@
 
 #include "shared/mongo/retry.h"
 #include "shared/work/duty.h"
+#include "shared/work/hooks.h"
 #include "shared/work/screen.h"
 #include "shared/work/trail.h"
 #include "shared/work/unit.h"
@@ -14,15 +15,22 @@ typedef struct {
     Assignment assignment;
     StepDefinition *step;
     Pipeline *pipeline;
+    Hooks *hooks;
     const DutyMethods *duty;
     Connection *target;
     Retry retry;
     Counts committed;
+    bson_t *collected; // an array, up to the last commit
     int64_t rollbacks; // that the receipt does not have yet
     bool given_back;
     guint window;   // the most items in the next commit: few after trouble, and twice as many after each
                     // success; 0 for the default
     Screen *screen; // once it has met a duplicate key
+
+    // On PATH_RETURN, its first commit ends the unit's turn with these:
+    GBytes *piece;
+    bson_t *rejects;
+    bson_t *reached; // nullptr if nothing of the unit is left
 } Unit;
 
 typedef struct {
@@ -37,7 +45,8 @@ typedef struct {
     Value after;         // the item that follows the tray; missing at the unit's end
     guint first;         // the window
     guint end;
-    bool refused; // it was the write of the results that failed
+    bson_t *collected; // the unit's, with the window's
+    bool refused;      // it was the write of the results that failed
 } Pass;
 
 // `contested` is as for claim_take.
@@ -62,3 +71,6 @@ CommitOutcome window_commit(Pass *pass, Error *error);
 
 // Whether items are read again before they are written over.
 bool pass_is_in_place(const Pass *pass);
+
+// Tells the scripts of the window that is about to commit, and adds what they collect to the pass's.
+bool window_conclude(Pass *pass, Error *error);

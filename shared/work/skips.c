@@ -23,11 +23,6 @@ void skips_clear(Skips *skips) {
     skips->bytes = 0;
 }
 
-void item_blame(Value item_id, Error *error) {
-    g_autofree char *id = value_excerpt(item_id);
-    error_prefix(error, "the item with _id %s", id);
-}
-
 // An item that is replayed has been counted against the limit before.
 static bool is_replay(const Sink *sink) {
     return !value_missing(sink->assignment->replayed);
@@ -39,12 +34,11 @@ bool skips_are_allowed(const Sink *sink) {
 
 static bool fail_at(const Sink *sink, const Reject *reject, Error *error) {
     error_set(error, ERROR_PERMANENT, nullptr, "%s", reject->error);
-    item_blame(value_field(value_document(g_bytes_get_data(reject->item, nullptr)), "_id"), error);
-    int64_t limit = sink->step->skip_limit;
-    return limit > 0 &&
-           FAIL_WITHIN(error,
-                       "more items are bad than the skip_limit of %" PRId64 " allows; mend them, or raise it",
-                       limit);
+    // The reason for skipping a file's record starts with its place.
+    if (!sink->tray->records) {
+        item_blame(value_document(g_bytes_get_data(reject->item, nullptr)), error);
+    }
+    return fail_past_skip_limit(sink->step->skip_limit, error);
 }
 
 bool skips_add(Skips *skips, const Sink *sink, int64_t number, Value item, SkipPhase phase,
@@ -52,7 +46,9 @@ bool skips_add(Skips *skips, const Sink *sink, int64_t number, Value item, SkipP
     Reject reject = {number, phase, g_strdup(reason), g_bytes_new(item.data, item.size)};
     g_array_append_val(skips->rejects, reject);
     skips->bytes += item.size + strlen(reason);
-    ++*(phase == SKIP_IN_WRITE ? &counts->write_skips : &counts->process_skips);
+    counts->read_skips += phase == SKIP_IN_READ;
+    counts->process_skips += phase == SKIP_IN_PROCESS;
+    counts->write_skips += phase == SKIP_IN_WRITE;
     return is_replay(sink) || counts_skipped(counts) <= sink->step->skip_limit ||
            fail_at(sink, &reject, error);
 }
@@ -73,15 +69,25 @@ static bool reserve(Skips *skips, const Sink *sink, const Counts *counts, Error 
            fail_at(sink, &g_array_index(rejects, Reject, rejects->len - MIN(excess, rejects->len)), error);
 }
 
-static bool insert_rejects(const Skips *skips, const Sink *sink, const Destination *store, Error *error) {
-    g_auto(Batch) batch = batch_new("");
+bson_t *skips_documents(const Skips *skips, const Sink *sink) {
+    bson_t *documents = bson_new();
+    uint32_t count = 0;
     for (guint index = 0; index < skips->rejects->len; index++) {
         g_autoptr(GPtrArray) parts = reject_documents(&g_array_index(skips->rejects, Reject, index),
                                                       sink->assignment, sink->step->name);
         for (guint part = 0; part < parts->len; part++) {
-            if (!batch_add(&batch, value_of_bson(parts->pdata[part]), 0, (Value){}, 0, error)) {
-                return false;
-            }
+            array_push(documents, count++, bson_copy(parts->pdata[part]));
+        }
+    }
+    return documents;
+}
+
+static bool insert_rejects(const Skips *skips, const Sink *sink, const Destination *store, Error *error) {
+    g_auto(Batch) batch = batch_new("");
+    g_autoptr(bson_t) documents = skips_documents(skips, sink);
+    FOR_EACH_FIELD (document, value_of_bson(documents)) {
+        if (!batch_add(&batch, document.value, 0, (Value){}, 0, error)) {
+            return false;
         }
     }
     g_autoptr(GArray) entries = bulk_entries_of(&batch);

@@ -13,9 +13,6 @@ Skips skips_new();
 void skips_release(Skips *skips);
 void skips_clear(Skips *skips);
 
-// Puts "the item with _id X" in front of the error.
-void item_blame(Value item_id, Error *error);
-
 // Whether an item's own error may be anything but the end of the step.
 bool skips_are_allowed(const Sink *sink);
 
@@ -26,3 +23,6 @@ bool skips_add(Skips *skips, const Sink *sink, int64_t number, Value item, SkipP
 
 // Within the unit's transaction. `counts` include these skips, and `committed` are those of the last commit.
 bool skips_store(Skips *skips, const Sink *sink, const Counts *committed, const Counts *counts, Error *error);
+
+// The documents that store them, as an array.
+bson_t *skips_documents(const Skips *skips, const Sink *sink);

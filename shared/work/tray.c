@@ -2,10 +2,10 @@
 
 bool tray_fill(Tray *tray, GBytes *items, Error *error) {
     tray_release(tray);
-    *tray =
-        (Tray){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-               g_array_new(false, false, sizeof(Value)),
-               g_hash_table_new_full(nullptr, nullptr, nullptr, g_free), g_hash_table_new(nullptr, nullptr)};
+    *tray = (Tray){g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+                   g_array_new(false, false, sizeof(Value)),
+                   g_hash_table_new_full(nullptr, nullptr, nullptr, g_free),
+                   g_hash_table_new(nullptr, nullptr), nullptr};
     g_ptr_array_add(tray->owned, items);
     size_t size = 0;
     const uint8_t *data = g_bytes_get_data(items, &size);
@@ -20,11 +20,32 @@ bool tray_fill(Tray *tray, GBytes *items, Error *error) {
     return true;
 }
 
+bool tray_fill_records(Tray *tray, Records *records, Error *error) {
+    bool filled = tray_fill(tray, records_documents(records), error);
+    tray->records = records;
+    return filled;
+}
+
 void tray_release(Tray *tray) {
+    g_clear_pointer(&tray->records, records_destroy);
     g_clear_pointer(&tray->owned, g_ptr_array_unref);
     g_clear_pointer(&tray->items, g_array_unref);
     g_clear_pointer(&tray->faults, g_hash_table_unref);
     g_clear_pointer(&tray->gone, g_hash_table_unref);
+}
+
+void item_blame(Value item, Error *error) {
+    g_autofree char *id = value_excerpt(value_field(item, "_id"));
+    error_prefix(error, "the item with _id %s", id);
+}
+
+void tray_blame(const Tray *tray, guint index, Error *error) {
+    if (!tray->records) {
+        item_blame(tray_item(tray, index), error);
+        return;
+    }
+    g_autofree char *place = records_locate(tray->records, index);
+    error_prefix(error, "%s", place);
 }
 
 const char *tray_fault(const Tray *tray, guint index) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "shared/base/error.h"
+#include "shared/file/records.h"
 #include "shared/value/value.h"
 
 typedef struct {
@@ -10,16 +11,24 @@ typedef struct {
     GArray *items;      // of Value
     GHashTable *faults; // by index: why the target has refused the item
     GHashTable *gone;   // the indexes of those that were deleted, or no longer match, since they were read
+    Records *records;   // if the items were parsed from a file, else nullptr
 } Tray;
 
 // Consumes the bytes, which are documents end to end. Release the tray after a failure too.
 bool tray_fill(Tray *tray, GBytes *items, Error *error);
+
+// The same with a file's records, which it consumes.
+bool tray_fill_records(Tray *tray, Records *records, Error *error);
 
 void tray_release(Tray *tray);
 
 static inline Value tray_item(const Tray *tray, guint index) {
     return g_array_index(tray->items, Value, index);
 }
+
+// Puts the item's place in its file, or else "the item with _id X", in front of the error.
+void tray_blame(const Tray *tray, guint index, Error *error);
+void item_blame(Value item, Error *error);
 
 // nullptr if it has none.
 const char *tray_fault(const Tray *tray, guint index);

@@ -7,6 +7,11 @@
 constexpr size_t MEMORY_PER_CACHE = 5;
 
 static void unit_release(Unit *unit) {
+    bson_destroy(unit->collected);
+    bson_destroy(unit->rejects);
+    bson_destroy(unit->reached);
+    g_bytes_unref(unit->piece);
+    g_clear_pointer(&unit->hooks, hooks_destroy);
     g_clear_pointer(&unit->screen, screen_destroy);
     g_clear_pointer(&unit->pipeline, pipeline_destroy);
     g_clear_pointer(&unit->step, step_definition_destroy);
@@ -39,7 +44,7 @@ static bool find_beside_source(void *self, const char *collection, Value filter,
     const Unit *unit = self;
     uint64_t in_item = unit->watch->pulse % 2;
     unit->watch->pulse += in_item;
-    bool searched = search(&unit->step->source, collection, filter, found, context, error);
+    bool searched = search(step_home(unit->step), collection, filter, found, context, error);
     unit->watch->pulse += in_item;
     return searched;
 }
@@ -57,6 +62,8 @@ static void surround(Unit *unit, const char *cache_scope) {
             .step = unit->step->name,
             .params = assignment->params,
             .partition = duty_reads_source(assignment->duty) ? assignment->context : (Value){},
+            .job_context = assignment->job_context,
+            .step_context = assignment->step_context,
             .keeps_fields = unit->step->mode == WRITE_UPDATE,
             .database = {find_beside_source, unit, cache_scope, settings->memory_bytes / MEMORY_PER_CACHE},
             .plugin_folder = settings->plugins});
@@ -74,10 +81,17 @@ static bool complete(Unit *unit, Error *error) {
         g_strdup_printf("%s/%" PRId64, unit->assignment.plan, ticket_execution(unit->assignment.ticket));
     surround(unit, cache_scope);
     unit->duty = duty_methods(unit->assignment.duty);
+    // The other duties move no item of the user's.
+    unit->hooks = unit->duty->may_skip ? hooks_new(unit->step->listeners, unit->pipeline, error) : nullptr;
+    if (unit->duty->may_skip && !unit->hooks) {
+        return false;
+    }
     unit->retry = retry_with_limit(unit->step->retry_limit);
     bool contested = unit->work->header.attempt > 1;
     while (!pass_run(unit, contested, error)) {
-        if (!retry_after(&unit->retry, unit->target, error)) {
+        Error cause = *error;
+        if (!retry_after(&unit->retry, unit->target, error) ||
+            (unit->hooks && !hooks_on_retry(unit->hooks, cause.message, unit->retry.tries, error))) {
             return false;
         }
         contested = true;
@@ -88,7 +102,8 @@ static bool complete(Unit *unit, Error *error) {
 // The reducer's collector: it tells the reader's analyzer what a range of a partition came to.
 static void collect(const Unit *unit, const LogScope *scope) {
     const Assignment *assignment = &unit->assignment;
-    if (assignment->partition_name && value_identical(assignment->range.to, assignment->range_end)) {
+    if (assignment->partition_name && !unit->reached &&
+        value_identical(assignment->range.to, assignment->range_end)) {
         log_event(log_level_of_detail(), "reducer.collect", scope, counts_to_bson(&unit->committed),
                   "reporting on partition %s", assignment->partition_name);
     }
@@ -104,7 +119,10 @@ Message unit_run(const Message *work, UnitWatch *watch) {
     if (unit.given_back) {
         return (Message){.header = header_about(&work->header, MESSAGE_RETURNED)};
     }
-    Report report = {.counts = unit.committed};
+    Report report = {.counts = unit.committed,
+                     .collected = report_list(unit.collected),
+                     .reached = unit.reached ? value_of_bson(unit.reached) : (Value){},
+                     .rejects = report_list(unit.rejects)};
     if (done) {
         LOG_DEBUG_EVENT("chunk.committed", &scope, counts_to_bson(&unit.committed),
                         "committed %" PRId64 " items", unit.committed.read);
@@ -116,7 +134,9 @@ Message unit_run(const Message *work, UnitWatch *watch) {
             (assignment->path == PATH_BY_KEY && error.server_code == SERVER_COLLECTION_UUID_MISMATCH);
         log_event(dropped ? LOG_LEVEL_WARN : LOG_LEVEL_ERROR, dropped ? "chunk.dropped" : "chunk.failed",
                   &scope, nullptr, "%s", error.message);
-        report = (Report){error.message, {.rollbacks = unit.rollbacks}};
+        report = (Report){.error = error.message, .counts.rollbacks = unit.rollbacks};
     }
-    return (Message){.header = header_about(&work->header, MESSAGE_RESULT), .body = report_encode(&report)};
+    return (Message){.header = header_about(&work->header, MESSAGE_RESULT),
+                     .body = report_encode(&report),
+                     .items = g_steal_pointer(&unit.piece)};
 }

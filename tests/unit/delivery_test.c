@@ -30,12 +30,16 @@ static void note_finished(void *, const Partition *partition) {
     finished_partitions = (finished_partitions * 10) + (int)partition->number + 1;
 }
 
+static bool take_in(void *, const Chunk *, const Report *, int64_t *) {
+    return true;
+}
+
 // The state is the grid, or -1 for chunks in order.
 static int set_up(void **state) {
     int grid = *state ? *(const int *)*state : 0;
     plan = plan_of(2, CHUNKS_PER_PARTITION * SPAN);
-    delivery = delivery_new(plan, (DeliveryLimits){BUDGET, grid < 0, grid, RANGE_CREDIT},
-                            (DeliveryOutput){note_sent, note_redelivery, note_finished, nullptr});
+    delivery = delivery_new(plan, (DeliveryLimits){BUDGET, grid < 0, grid, RANGE_CREDIT, false},
+                            (DeliveryOutput){note_sent, note_redelivery, note_finished, take_in, nullptr});
     redeliveries = finished_partitions = 0;
     transcript_take();
     return 0;
@@ -70,7 +74,7 @@ static void add(int ticket) {
 
 static bool hear(MessageType type, int ticket, int attempt, const char *failure) {
     g_auto(Message) message = {{.type = type, .unit = (uint64_t)ticket, .attempt = (uint64_t)attempt},
-                               report_encode(&(Report){failure, {.read = failure ? 0 : SPAN}}),
+                               report_encode(&(Report){.error = failure, .counts.read = failure ? 0 : SPAN}),
                                nullptr};
     return delivery_receive(delivery, &message, &error);
 }
