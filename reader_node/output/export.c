@@ -29,14 +29,15 @@ static Collection rejects_of(const StepRun *run) {
 
 // `excess` of the piece's last rejects are past the limit.
 static bool fail_at_first_excess(const StepRun *run, Value rejects, int64_t excess, Error *error) {
-    g_autoptr(GArray) reasons = g_array_new(false, false, sizeof(const char *));
+    g_autoptr(GArray) heads = g_array_new(false, false, sizeof(Value));
     FOR_EACH_FIELD (part, rejects) {
-        const char *reason = value_text(value_field(part.value, "error"));
-        g_array_append_vals(reasons, (const void *)&reason, reason != nullptr);
+        g_array_append_vals(heads, &part.value, !value_missing(value_field(part.value, "error")));
     }
-    error_set(error, ERROR_PERMANENT, nullptr, "%s",
-              reasons->len ? g_array_index(reasons, const char *, reasons->len - MIN(excess, reasons->len))
-                           : "an item is bad");
+    Value head = heads->len ? g_array_index(heads, Value, heads->len - MIN(excess, heads->len)) : (Value){};
+    error_set(error, ERROR_PERMANENT, nullptr, "%s", value_text(value_field(head, "error")));
+    if (!step_reads_files(run->step)) {
+        item_blame(reject_item_start(head), error);
+    }
     return fail_past_skip_limit(run->step->skip_limit, error);
 }
 

@@ -4,35 +4,49 @@
 #include "reader_node/target/reducer.h"
 #include <sys/stat.h>
 
-static bool has_temporary_file(const StepRun *run) {
+// -1 if there is no temporary file.
+static int64_t kept_bytes(const StepRun *run) {
     g_autofree char *tag = export_tag(run->execution, run->scope.step);
-    return output_file_kept(run->survey->output_path, tag) >= 0;
+    return output_file_kept(run->survey->output_path, tag);
+}
+
+// The bytes that the checkpoint counts on, or -1.
+static int64_t needed_bytes(const StepRun *run, Error *error) {
+    FOR_EACH_FIELD (plan, step_run_field(run, "plans")) {
+        if (duty_gives_results((Duty)value_integer(value_field(plan.value, "duty")))) {
+            g_autoptr(bson_t) last =
+                store_find_one(run->execution->repository.partitions,
+                               filter_id_prefix("plan", value_text(value_field(plan.value, "id"))),
+                               BCON_NEW("sort", "{", "file_bytes", BCON_INT32(-1), "}"), error);
+            return last ? value_integer(value_field(value_of_bson(last), "file_bytes")) : -1;
+        }
+    }
+    return 0;
 }
 
 // The rename leaves no temporary file, and the record tells that from one that was lost.
 static bool is_published(const StepRun *run) {
     Value size = step_run_field(run, "publishing");
     struct stat status;
-    return size.type == BSON_TYPE_INT64 && !has_temporary_file(run) &&
+    return size.type == BSON_TYPE_INT64 && kept_bytes(run) < 0 &&
            stat(run->survey->output_path, &status) == 0 && status.st_size == value_integer(size);
 }
 
 static bool begin(StepRun *run, Error *error) {
     run->is_published = is_published(run);
-    if (run->is_published || has_temporary_file(run)) {
+    int64_t needed = run->is_published ? 0 : needed_bytes(run, error);
+    if (needed < 0) {
+        return false;
+    }
+    if (MAX(kept_bytes(run), 0) >= needed && !value_integer(step_run_field(run, "starting_over"))) {
         return true;
     }
-    if (!value_empty(step_run_field(run, "plans"))) {
-        LOG_WARNING_EVENT("file.lost", &run->scope, nullptr,
-                          "the unfinished %s is gone, so the step starts over", run->survey->output_path);
-        if (!chunk_step_forget(run->execution, run->record, error) ||
-            !step_run_store(run, BCON_NEW("plans", "{", "}", "publishing", BCON_NULL), error)) {
-            return false;
-        }
-    }
-    g_autofree char *tag = export_tag(run->execution, run->scope.step);
-    g_autoptr(OutputFile) file = output_file_open(run->survey->output_path, tag, 0, error);
-    return file;
+    LOG_WARNING_EVENT("file.lost", &run->scope, nullptr,
+                      "the unfinished %s is gone or cut short, so the step starts over",
+                      run->survey->output_path);
+    return step_run_store(run, BCON_NEW("starting_over", BCON_BOOL(true), "publishing", BCON_NULL), error) &&
+           chunk_step_forget(run->execution, run->record, error) &&
+           step_run_store(run, BCON_NEW("starting_over", BCON_BOOL(false), "plans", "{", "}"), error);
 }
 
 static Status commit(StepRun *run, Error *error) {

@@ -73,3 +73,15 @@ bool fail_past_skip_limit(int64_t limit, Error *error) {
                        "more items are bad than the skip_limit of %" PRId64 " allows; mend them, or raise it",
                        limit);
 }
+
+void item_blame(Value item, Error *error) {
+    g_autofree char *id = value_excerpt(value_field(item, "_id"));
+    error_prefix(error, "the item with _id %s", id);
+}
+
+Value reject_item_start(Value first_part) {
+    constexpr uint32_t HEADER = 5; // the length and the subtype
+    Value data = value_field(first_part, "data");
+    return data.size > HEADER ? (Value){data.data + HEADER, data.size - HEADER, BSON_TYPE_DOCUMENT}
+                              : (Value){};
+}

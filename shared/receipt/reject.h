@@ -39,3 +39,9 @@ bson_t *rejects_in_one_part(const bson_t *ids);
 // Puts in front of an item's error that it is one too many, unless no skips are allowed at all. Returns
 // false.
 bool fail_past_skip_limit(int64_t limit, Error *error);
+
+// Puts "the item with _id X" in front of the error.
+void item_blame(Value item, Error *error);
+
+// As much of the item as its first part holds.
+Value reject_item_start(Value first_part);

@@ -1,4 +1,5 @@
 #include "shared/work/tray.h"
+#include "shared/receipt/reject.h"
 
 bool tray_fill(Tray *tray, GBytes *items, Error *error) {
     tray_release(tray);
@@ -32,11 +33,6 @@ void tray_release(Tray *tray) {
     g_clear_pointer(&tray->items, g_array_unref);
     g_clear_pointer(&tray->faults, g_hash_table_unref);
     g_clear_pointer(&tray->gone, g_hash_table_unref);
-}
-
-void item_blame(Value item, Error *error) {
-    g_autofree char *id = value_excerpt(value_field(item, "_id"));
-    error_prefix(error, "the item with _id %s", id);
 }
 
 void tray_blame(const Tray *tray, guint index, Error *error) {

@@ -28,7 +28,6 @@ static inline Value tray_item(const Tray *tray, guint index) {
 
 // Puts the item's place in its file, or else "the item with _id X", in front of the error.
 void tray_blame(const Tray *tray, guint index, Error *error);
-void item_blame(Value item, Error *error);
 
 // nullptr if it has none.
 const char *tray_fault(const Tray *tray, guint index);
