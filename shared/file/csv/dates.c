@@ -76,7 +76,7 @@ static bool settle_year(const char *format, int64_t *milliseconds) {
 static bool read_formatted(const char *text, const char *format, Wall *wall) {
     wall->zoned = has_letter(format, "zZ");
     return (has_letter(format, "p") ? read_twelve_hours(text, format, &wall->milliseconds)
-                                    : read_with_half(text, format, "", &wall->milliseconds)) &&
+                                    : read_with_half(text, format, "AM", &wall->milliseconds)) &&
            settle_year(format, &wall->milliseconds);
 }
 
