@@ -76,8 +76,8 @@ static void values_have_one_spelling(void **) {
         "[{'$date':{'$numberLong':'-1'}},{'$date':{'$numberLong':'253402300800000'}}]",
         "['\\'\\\\/\\b\\f\\n\\r\\t\\u0000\\u001f é😀',true,false,null,{},[]]",
         "[{'$binary':{'base64':'AQI=','subType':'02'}},{'$binary':{'base64':'','subType':'80'}}]",
-        "[{'$set':{'a':1}},{'$ref':'c','$id':1,'$db':'d'},{'$type':'string'},{'$regex':'a'},{'':1,'$date':2}"
-        "]",
+        "[{'$set':{'a':1}},{'$ref':'c','$id':1,'$db':'d'}]",
+        "[{'$type':'string'},{'$regex':'a'},{'':1,'$date':2}]",
     };
     for (size_t index = 0; index < G_N_ELEMENTS(TEXTS); index++) {
         g_auto(JsonParser) parser = {};
@@ -156,14 +156,15 @@ static char *nested_text(size_t arrays, const char *inside) {
 
 static void the_limits_are_the_servers(void **) {
     g_auto(JsonParser) parser = {};
-    g_autofree char *deepest = nested_text(MAX_JSON_LEVELS - 1, "{'$binary':{'base64':'','subType':'00'}}");
+    g_autofree char *deepest =
+        nested_text(MAX_JSON_LEVELS - 1, "{'$binary':{'base64':'','subType':'00'}},{}");
     g_autofree char *again = written(parse(&parser, deepest));
     assert_string_equal(again, deepest);
-    g_autofree char *deeper = nested_text(MAX_JSON_LEVELS - 1, "{}");
+    g_autofree char *deeper = nested_text(MAX_JSON_LEVELS - 1, "[1]");
     assert_refused(deeper, "more than 180 levels");
     g_autofree char *endless = nested_text(1'000'000, "");
     assert_refused(endless, "more than 180 levels");
-    g_autoptr(bson_t) stored = deeply_nested(BSON_TYPE_ARRAY, MAX_JSON_LEVELS);
+    g_autoptr(bson_t) stored = deeply_nested(BSON_TYPE_ARRAY, MAX_JSON_LEVELS + 1);
     assert_unwritable(stored, "more than 180 levels");
 
     g_autofree char *filling = g_strnfill(MAX_DOCUMENT_BYTES - 13, 'x');

@@ -6,7 +6,7 @@ static const int8_t DEEPER[256] = {['{'] = 1, ['['] = 1, ['}'] = -1, [']'] = -1}
 
 int64_t json_count_lines(const char *start, const char *end) {
     int64_t lines = 0;
-    for (; (start = memchr(start, '\n', (size_t)(end - start))); start++) {
+    for (const char *feed; (feed = memchr(start, '\n', (size_t)(end - start))); start = feed + 1) {
         lines++;
     }
     return lines;
@@ -75,7 +75,7 @@ static inline const char *skip_container(const char *start, const char *end, boo
     return nullptr;
 }
 
-// Past the closing quote, else nullptr.
+// Past the closing quote, else `end`.
 static const char *skip_string(const char *start, const char *end) {
     for (const char *at = start + 1; at < end; at++) {
         if (*at == '"') {
@@ -83,7 +83,7 @@ static const char *skip_string(const char *start, const char *end) {
         }
         at += *at == '\\' && end - at > 1;
     }
-    return nullptr;
+    return end;
 }
 
 static Frame framed(const char *start, const char *text_end, const char *next, FrameEnd end) {
@@ -92,14 +92,15 @@ static Frame framed(const char *start, const char *text_end, const char *next, F
 
 static Frame frame_element(const char *start, const char *end) {
     const char *at = start;
-    while (at && at < end && *at != ',' && *at != ']') {
+    while (at < end && *at != ',' && *at != ']') {
         if (*at == '{' || *at == '[') {
-            at = skip_container(at, end, false);
+            const char *past = skip_container(at, end, false);
+            at = past ? past : end;
         } else {
             at = *at == '"' ? skip_string(at, end) : at + 1;
         }
     }
-    if (!at || at == end) {
+    if (at == end) {
         return framed(start, end, end, FRAME_OPEN);
     }
     const char *next = *at == ',' ? json_skip_space(at + 1, end) : at;
@@ -119,9 +120,9 @@ static const char *skip_stray_text(const char *start, const char *end) {
 }
 
 static Frame frame_document(const char *start, const char *end) {
-    const char *at =
-        *start == '{' || *start == '[' ? skip_container(start, end, true) : skip_stray_text(start, end);
-    if (!at) {
+    bool bracketed = *start == '{' || *start == '[';
+    const char *at = bracketed ? skip_container(start, end, true) : skip_stray_text(start, end);
+    if (bracketed && !at) {
         return framed(start, end, end, FRAME_OPEN);
     }
     const char *next = json_skip_space(at, end);

@@ -31,6 +31,10 @@ static inline bool expect(JsonParser *parser, char token, const char *wanted) {
     return true;
 }
 
+static void note_depth(JsonParser *parser, Value container, int level) {
+    parser->deepest = MAX(parser->deepest, value_empty(container) ? 0 : level);
+}
+
 static bool refuse_depth(JsonParser *parser, const char *at) {
     return JSON_FAIL(parser, at, "the document is nested more than %d levels deep, which is MongoDB's limit",
                      MAX_JSON_LEVELS);
@@ -140,7 +144,7 @@ static bson_type_t read_document(JsonParser *parser, int level) {
     }
     Wrapper wrapper = json_may_be_wrapper(fields) ? json_wrapper_of(fields) : WRAPPER_NONE;
     if (wrapper == WRAPPER_NONE) {
-        parser->deepest = MAX(parser->deepest, level);
+        note_depth(parser, fields, level);
         return BSON_TYPE_DOCUMENT;
     }
     // A wrapper's own levels are not stored.
@@ -154,8 +158,7 @@ static bson_type_t read_array(JsonParser *parser, int level) {
     if (!read_elements(parser, level)) {
         return BSON_TYPE_EOD;
     }
-    buffer_close_document(&parser->bson, start);
-    parser->deepest = MAX(parser->deepest, level);
+    note_depth(parser, buffer_close_document(&parser->bson, start), level);
     return BSON_TYPE_ARRAY;
 }
 

@@ -3,7 +3,7 @@
 
 #include "shared/value/value.h"
 
-// The most that a server stores. A document with no containers in it has one.
+// The most that a server stores. As there, an empty document or array adds no level.
 constexpr int MAX_JSON_LEVELS = 180;
 
 // For looking at eight bytes at a time.

@@ -123,7 +123,7 @@ static void put_binary(Buffer *text, Value binary) {
 
 static bool put_fields(Buffer *text, Value container, int levels, Error *error) {
     bool named = container.type == BSON_TYPE_DOCUMENT;
-    if (levels == MAX_JSON_LEVELS) {
+    if (levels == MAX_JSON_LEVELS && !value_empty(container)) {
         return FAIL(error, ERROR_ITEM, "it is nested more than %d levels deep", MAX_JSON_LEVELS);
     }
     if (named && json_may_be_wrapper(container) && json_wrapper_of(container) != WRAPPER_NONE) {

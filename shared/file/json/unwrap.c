@@ -26,7 +26,8 @@ static bool read_instant(Value string, int64_t *instant) {
     if (length > WITH_MILLISECONDS && text[DATE_AND_TIME] == '.' &&
         g_ascii_isdigit(text[WITH_MILLISECONDS])) {
         size_t past = DATE_AND_TIME + 1 + strspn(text + DATE_AND_TIME + 1, G_CSET_DIGITS);
-        text = shorter = g_strdup_printf("%.*s%s", (int)MIN(past, WITH_MILLISECONDS), text, text + past);
+        shorter = g_strdup_printf("%.*s%s", (int)MIN(past, WITH_MILLISECONDS), text, text + past);
+        text = shorter;
     }
     return date_from_iso(text, strlen(text), &(Zone){}, instant) == VERDICT_TAKEN;
 }
