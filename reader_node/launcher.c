@@ -2,9 +2,8 @@
 
 #include "reader_node/flow/flow.h"
 #include "reader_node/flow/preflight.h"
+#include "reader_node/repository/abandonment.h"
 #include "reader_node/repository/orders.h"
-#include "reader_node/repository/step_record.h"
-#include "reader_node/step/chunk_step.h"
 #include "reader_node/step/meter.h"
 #include "shared/base/clock.h"
 #include "shared/node/stop.h"
@@ -28,24 +27,6 @@ static bool resumes(const Execution *execution, bool again) {
     return !again && execution->instance && !has_status(execution->newest, STATUS_ABANDONED);
 }
 
-static bool abandon_newest(const Execution *execution, Error *error) {
-    g_autoptr(GPtrArray) records =
-        execution_abandon_newest(execution, error) ? step_records_read(execution, error) : nullptr;
-    LogScope scope = {.job = job_name(execution->job), .instance = execution->instance};
-    for (guint index = 0; records && index < records->len; index++) {
-        // Its target may be one that no longer exists, which must not hold up the new instance for ever.
-        if (!chunk_step_discard(execution, records->pdata[index], error)) {
-            LOG_WARNING_EVENT("instance.untidy", &scope, nullptr,
-                              "its receipts or its staging collection are left behind: %s", error->message);
-        }
-    }
-    if (records) {
-        LOG_EVENT("instance.abandoned", &scope, nullptr, "the unfinished instance %s is abandoned",
-                  execution->instance);
-    }
-    return records;
-}
-
 // EXIT_COMPLETED means that the execution has started.
 static ExitCode admit(Execution *execution, bool again, bool *resumed, Error *error) {
     if (!again && has_status(execution->newest, STATUS_COMPLETED)) {
@@ -63,7 +44,7 @@ static ExitCode admit(Execution *execution, bool again, bool *resumed, Error *er
         return EXIT_ALREADY_COMPLETED;
     }
     bool resuming = *resumed = resumes(execution, again);
-    if ((execution->instance && !completed && !resuming && !abandon_newest(execution, error)) ||
+    if ((execution->instance && !completed && !resuming && !instance_abandon(execution, nullptr, error)) ||
         !execution_start(execution, !resuming, error)) {
         return EXIT_FAILED;
     }

@@ -19,6 +19,8 @@ static void append_label(GString *text, const char *label) {
     g_string_append_c(text, '"');
     for (const char *cursor = label; *cursor; cursor++) {
         bool within_word = cursor > label && g_ascii_isalnum(cursor[-1]) && g_ascii_isalnum(cursor[1]);
+        // It takes "direction TB" for a statement wherever it stands.
+        within_word = within_word && !g_str_has_suffix(text->str, "direction");
         if (g_ascii_isalnum(*cursor) || (unsigned char)*cursor >= 0x80 ||
             (within_word && strchr(" -_", *cursor))) {
             g_string_append_c(text, *cursor);

@@ -1,6 +1,7 @@
 #include "reader_node/flow/flow.h"
 
 #include "reader_node/flow/step.h"
+#include "reader_node/flow/work.h"
 #include "reader_node/job/routes.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/script/listeners.h"
@@ -156,9 +157,12 @@ bson_t *flow_run(const Execution *execution, bool resuming, Outcome *outcome) {
     g_autoptr(bson_t) fields = outcome_to_bson(outcome, turn.exit_status, &turn.counts);
     g_autoptr(bson_t) context = standing ? turn_job_context(&turn) : bson_new();
     Error recording = {};
-    if (execution_finish(execution, fields, context, &recording)) {
-        return g_steal_pointer(&fields);
+    if (!execution_finish(execution, fields, context, &recording)) {
+        outcome_fail(outcome, &recording);
+        return outcome_to_bson(outcome, nullptr, &turn.counts);
     }
-    outcome_fail(outcome, &recording);
-    return outcome_to_bson(outcome, nullptr, &turn.counts);
+    if (standing && outcome->status == STATUS_COMPLETED) {
+        work_tidy(standing, &turn.scope);
+    }
+    return g_steal_pointer(&fields);
 }

@@ -92,3 +92,20 @@ bool work_discard(Standing *standing, size_t index, Error *error) {
     standing_replace(standing, index, BCON_NEW("starts", BCON_INT64(starts)));
     return true;
 }
+
+void work_tidy(const Standing *standing, const LogScope *scope) {
+    const Execution *execution = standing->execution;
+    for (size_t index = 0; index < job_step_count(execution->job); index++) {
+        const FlowStep *step = job_step(execution->job, index);
+        const bson_t *known = standing_record(standing, index);
+        if (step->kind != STEP_CHUNK || bson_empty(known) || has_status(known, STATUS_COMPLETED)) {
+            continue;
+        }
+        Error error = {};
+        g_autoptr(bson_t) record = step_record_read(execution, step->name, &error);
+        if (!record || !chunk_step_discard(execution, record, &error)) {
+            LOG_WARNING_EVENT("instance.untidy", scope, nullptr,
+                              "the failed step `%s` was not cleared away: %s", step->name, error.message);
+        }
+    }
+}

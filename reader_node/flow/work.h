@@ -12,3 +12,6 @@ char *work_describe(const Job *job, size_t index);
 
 // Throws away all that the step has stored but the number of its starts.
 bool work_discard(Standing *standing, size_t index, Error *error);
+
+// Once the job has completed: clears away what its failed steps had kept for a restart. It only logs errors.
+void work_tidy(const Standing *standing, const LogScope *scope);

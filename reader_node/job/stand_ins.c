@@ -16,6 +16,7 @@ typedef enum : char {
     SHAPE_LATER_DATE,
     SHAPE_LIST,
     SHAPE_BOOL,
+    SHAPE_CSV,
     SHAPE_WORD, // passes for a name and for an ObjectId
     SHAPES_END,
 } Shape;
@@ -32,7 +33,7 @@ typedef struct {
 } Search;
 
 static void hold_shape(bson_t *holder, Shape shape, size_t number) {
-    g_autofree char *dotted = g_strdup_printf("late%zu.jsonl", number);
+    g_autofree char *dotted = g_strdup_printf("late%zu.%s", number, shape == SHAPE_CSV ? "csv" : "jsonl");
     g_autofree char *word = g_strdup_printf("a%023zu", number);
     switch (shape) {
     case SHAPE_NUMBER:

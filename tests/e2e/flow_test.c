@@ -81,6 +81,20 @@ static void a_handled_failure_is_followed_again_and_the_job_completes(Fixture *f
     assert_int_equal(runs_of(fixture, "last"), 1);
 }
 
+static void a_job_that_completes_clears_away_a_failed_rebuild(Fixture *fixture) {
+    fill_source(fixture);
+    run(fixture,
+        job_of(
+            fixture,
+            "{name: load, next: {FAILED: end}, process: [{$set: {x: {$divide: [$n, {$subtract: "
+            "[$n, 1]}]}}}], read: {collection: @db.source}, write: {collection: @db.target, mode: rebuild}}"),
+        0);
+    g_autoptr(bson_t) list =
+        db_ask(fixture->db, "{'listCollections': 1, 'filter': {'name': {'$nin': ['source', 'target']}}}");
+    assert_int_equal(db_count(fixture->repository, "steps", "{'status': 'FAILED', 'staged': true}"), 1);
+    assert_true(value_empty(value_at_path(value_of_bson(list), "cursor.firstBatch")));
+}
+
 static void after_fail_a_restart_retries_the_handled_step(Fixture *fixture) {
     const char *job =
         job_of(fixture, "{name: both, next: {FAILED: undo, '*': last}, parallel: [[" GATE(
@@ -230,6 +244,7 @@ int main() {
         END_TO_END(a_killed_flow_resumes_with_its_contexts_and_exit_statuses),
         END_TO_END(all_branches_finish_and_a_restart_runs_only_the_failed_one),
         END_TO_END(a_handled_failure_is_followed_again_and_the_job_completes),
+        END_TO_END(a_job_that_completes_clears_away_a_failed_rebuild),
         END_TO_END(after_fail_a_restart_retries_the_handled_step),
         END_TO_END(an_insert_does_not_resume_once_its_documents_were_removed),
         END_TO_END(a_pause_holds_until_it_is_approved),

@@ -101,7 +101,7 @@ static void the_outline_is_checked(void **) {
     assert_refused("steps: [" STEP "]\n", "job.yaml:1:1: `job` is missing");
     assert_refused("job: j\nsteps: []\n", "job.yaml:2:8: `steps` must list one step or more");
     assert_refused("job: j\nstep: []\n", "job.yaml:2:1: unknown top-level key `step`; did you mean `steps`?");
-    assert_refused("job: j\nlisteners: []\n", "job.yaml:2:1: `listeners` is not supported by this release");
+    assert_refused("job: j\nlistener: []\n", "job.yaml:2:1: unknown top-level key `listener`");
     assert_refused("job: j\nsteps: [copy]\n", "job.yaml:2:9: a step must be a mapping");
     assert_refused("job: j\nsteps: [{name: null}]\n", "job.yaml:2:10: `name` has no value");
     assert_refused("job: j\nsteps:\n- " STEP "\n- " STEP "\n",

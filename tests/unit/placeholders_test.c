@@ -99,7 +99,7 @@ static void one_that_nothing_binds_is_refused(void **) {
                           "unknown placeholder `${params.dya}`; did you mean `params.day`?");
     assert_filter_refused("{x: '${params}'}", "unknown placeholder `${params}`");
     assert_filter_refused("{x: '${params.n'}", "`${` is not closed");
-    assert_filter_refused("{x: '${step.from}'}", "`${step.from}` is not supported by this release");
+    assert_filter_refused("{x: '${step.from}'}", "nothing can bind `${step.from}`");
 }
 
 static void settings_take_placeholders_too(void **) {
