@@ -135,7 +135,7 @@ static void the_diagram_keeps_names_as_text(void **) {
 static void a_late_placeholder_that_nothing_can_bind_is_refused(void **) {
     assert_refused(
         TASK("a", "") "- {name: b, pause: '${steps.a.writen}'}\n",
-        "job.yaml:4:20: nothing can bind `${steps.a.writen}`: unknown count `writen`; did you mean");
+        "job.yaml:4:21: nothing can bind `${steps.a.writen}`: unknown count `writen`; did you mean");
     assert_refused(TASK("load", "") "- {name: b, pause: '${steps.lod.read}'}\n", "did you mean `load`?");
     assert_refused("- {name: b, pause: '${steps.a.read}'}\n" TASK("a", ""), "`a` cannot have ended before");
     assert_refused("- {name: b, pause: '${steps.b.read}'}\n", "`b` cannot have ended before");
