@@ -83,7 +83,7 @@ static void status_follows_an_instance_from_running_to_completed(Fixture *fixtur
     mend_document(fixture->db, "source", 3, "'n': 3");
     assert_completed(start_reader(fixture, job), 3, 0);
     assert_true(g_regex_match_simple(
-        fixture_text(fixture, "\\n%s +copying +COMPLETED +[-0-9]+ [:0-9]+ +3 +3 ", instance),
+        fixture_text(fixture, "\\n%s +copying +COMPLETED +[-0-9]+ [:0-9]+ +3 +3$", instance),
         OUTPUT_OF(fixture, "status"), 0, 0));
 
     run_job_again(fixture, job, 0);
@@ -92,6 +92,75 @@ static void status_follows_an_instance_from_running_to_completed(Fixture *fixtur
                     "'executions.0.status': 'FAILED', 'executions.0.steps.0.counts.written': 2, "
                     "'executions.1.status': 'COMPLETED'}");
     assert_json_has(OUTPUT_OF(fixture, "status", "copying", "--json"), "{'steps.0.counts.unchanged': 3}");
+}
+
+// Its first step is a program that runs until the file `go` exists.
+static const char *held_job(Fixture *fixture) {
+    return fixture_file(
+        fixture, "job.yaml",
+        "job: held\nsteps:\n"
+        "  - {name: hold, task: {exec: [sh, -c, 'echo up; until [ -f go ]; do sleep 0.01; done']}}\n"
+        "  - {name: after, task: {exec: [sleep, 0.6]}}\n");
+}
+
+static void stop_lets_the_work_in_hand_finish_and_leaves_the_next_run_alone(Fixture *fixture) {
+    const char *job = held_job(fixture);
+    Process *reader = start_chunkline(fixture, "run", job);
+    event_await(reader, "task.output");
+    assert_exits(start_chunkline(fixture, "abandon", "held"), 5);
+    assert_usage_error(start_chunkline(fixture, "stop", "hled"), "no instance or job `hled`");
+    assert_contains(OUTPUT_OF(fixture, "stop", "held"), "will stop");
+    event_await(reader, "job.stopping");
+    fixture_file(fixture, "go", "now");
+    assert_event(exited(reader, 3), "step.finished", "{'step': 'hold', 'status': 'COMPLETED'}");
+    assert_contains(OUTPUT_OF(fixture, "stop", "held"), "Nothing to stop");
+    // Its second step lasts longer than the reader's interval between two looks for orders.
+    assert_int_equal(event_count(run_job(fixture, job, 0), "job.stopping"), 0);
+    assert_exits(start_chunkline(fixture, "abandon", "held"), 4);
+}
+
+static void a_pause_holds_until_it_is_approved_and_status_tells_of_it(Fixture *fixture) {
+    const char *job = fixture_file(fixture, "job.yaml",
+                                   "job: review\nsteps:\n"
+                                   "  - {name: note, task: {lua: 'function execute(ctx) ctx.job.sum = 7; "
+                                   "ctx.step.mark = \"\\u{9b}2J\" end'}}\n"
+                                   "  - {name: sign, pause: \"Check\\e[2J\\nthe sum\"}\n");
+    run_job(fixture, job, 3);
+    const char *status = OUTPUT_OF(fixture, "status", "review");
+    assert_contains(status, "\n  context { \"sum\" : 7 }\n");
+    assert_contains(status, "\n       context { \"mark\" : \"\\u009b2J\" }\n");
+    assert_contains(status, "\n  sign  STOPPED (PAUSED)\n"
+                            "    waits for `chunkline approve`: Check\\u001b[2J\\u000athe sum\n");
+    assert_json_has(OUTPUT_OF(fixture, "status", "review", "--json"),
+                    "{'steps.1.exit_status': 'PAUSED', 'executions.0.context.sum': 7, "
+                    "'executions.0.steps.0.context.mark': '\\u009b2J'}");
+    assert_contains(OUTPUT_OF(fixture, "approve", "review"),
+                    ": Check\\u001b[2J\\u000athe sum\nThe same `run`");
+    assert_contains(OUTPUT_OF(fixture, "approve", "review"), " already: ");
+    run_job(fixture, job, 0);
+    assert_contains(OUTPUT_OF(fixture, "status", "review"), "    approved by ");
+    assert_exits(start_chunkline(fixture, "approve", "review"), 4);
+
+    run_job_again(fixture, job, 3);
+    OUTPUT_OF(fixture, "abandon", "review");
+    assert_contains(process_log(exited(start_chunkline(fixture, "approve", "review"), 1)), "is abandoned");
+}
+
+static void abandon_clears_away_what_a_failed_rebuild_has_staged(Fixture *fixture) {
+    db_insert(fixture->db, "source", "{'_id': 1, 'n': 1}, {'_id': 2, 'n': 0}");
+    const char *job = COPY_JOB(fixture, .process = "{$set: {n: {$divide: [1, $n]}}}",
+                               .write = "mode: rebuild", .chunk_size = 1);
+    run_job(fixture, job, 1);
+    assert_int_equal(collection_count(fixture->db, ""), 2);
+    assert_contains(process_log(exited(start_chunkline(fixture, "approve", "copying"), 1)),
+                    "no step that is paused");
+    OUTPUT_OF(fixture, "abandon", "copying");
+    assert_int_equal(collection_count(fixture->db, ""), 1);
+    assert_int_equal(db_count(fixture->repository, "receipts", "{}"), 0);
+    assert_json_has(OUTPUT_OF(fixture, "status", "copying", "--json"), "{'status': 'ABANDONED'}");
+    OUTPUT_OF(fixture, "abandon", "copying");
+    mend_document(fixture->db, "source", 2, "'n': 2");
+    assert_event(run_job(fixture, job, 0), "job.started", "{'resumed': false}");
 }
 
 static void each_secret_is_new_even_while_the_environment_is_wrong(Fixture *fixture) {
@@ -135,6 +204,9 @@ int main(void) {
         END_TO_END(check_finds_what_a_run_would_unless_it_is_offline),
         END_TO_END(status_of_an_unused_repository_is_empty),
         END_TO_END(status_follows_an_instance_from_running_to_completed),
+        END_TO_END(stop_lets_the_work_in_hand_finish_and_leaves_the_next_run_alone),
+        END_TO_END(a_pause_holds_until_it_is_approved_and_status_tells_of_it),
+        END_TO_END(abandon_clears_away_what_a_failed_rebuild_has_staged),
         END_TO_END(each_secret_is_new_even_while_the_environment_is_wrong),
         END_TO_END(every_program_answers_help_and_version),
         END_TO_END(a_slip_on_the_command_line_gets_a_hint),
