@@ -79,7 +79,8 @@ GBytes *content_take(Content *content, size_t size) {
     content->window = (Buffer){};
     buffer_grow(&content->window, whole.size);
     buffer_append(&content->window, whole.data + size, whole.size - size);
-    return g_bytes_new_take(g_realloc(whole.data, size), size);
+    // Shrunk to fit, it would leave a hole in the heap that is just too small for the next window.
+    return g_bytes_new_take(whole.data, size);
 }
 
 bool content_skip(Content *content, size_t size, Error *error) {

@@ -9,6 +9,8 @@ constexpr size_t LARGEST_CHUNK_BYTES = 4 << 20;
 struct Feeder {
     const Shift *shift;
     GPtrArray *ranges; // as chunks with no items; a copy, because the plan changes under us
+    Input *input;      // the file that was read last, or nullptr
+    const Partition *input_partition;
     int bell;
     pthread_t thread;
     int64_t all_file_bytes;
@@ -84,13 +86,25 @@ static int64_t file_size(const Partition *partition) {
     return value_integer(value_field(value_of_bson(partition->context), "size"));
 }
 
+// A resumed file may have many ranges, and to open a gzipped one means to unpack all that lies before.
+static bool reach_range(Feeder *feeder, const StepDefinition *step, const Chunk *whole, Error *error) {
+    Range range = span_range(&whole->span);
+    if (feeder->input_partition == whole->partition) {
+        return input_move_to(feeder->input, range, error);
+    }
+    g_clear_pointer(&feeder->input, input_destroy);
+    feeder->input_partition = whole->partition;
+    feeder->input = input_open(&step->input, job_folder(feeder->shift->run->survey->job),
+                               value_of_bson(whole->partition->context), range, error);
+    return feeder->input != nullptr;
+}
+
 static bool stream_file(Feeder *feeder, const StepDefinition *step, const Chunk *whole, Error *error) {
     Range range = span_range(&whole->span);
-    g_autoptr(Input) input = input_open(&step->input, job_folder(feeder->shift->run->survey->job),
-                                        value_of_bson(whole->partition->context), range, error);
-    if (!input) {
+    if (!reach_range(feeder, step, whole, error)) {
         return false;
     }
+    Input *input = feeder->input;
     g_autoptr(bson_t) from = value_to_bson(range.from);
     do {
         g_autoptr(bson_t) start = g_steal_pointer(&from);
@@ -170,6 +184,7 @@ void feeder_destroy(Feeder *feeder) {
     monitor_raise(&feeder->monitor, &feeder->stopping);
     pthread_join(feeder->thread, nullptr);
     g_clear_pointer(&feeder->ready, chunk_destroy);
+    g_clear_pointer(&feeder->input, input_destroy);
     g_ptr_array_unref(feeder->ranges);
     g_free(feeder);
 }
