@@ -102,6 +102,7 @@ static void the_content_tells_the_shape(void **) {
     assert_story("{\n\t'a': [\n{}\n]\n}\n{\n\t'a': 2\n}\n", "sequence: 1 {'a':[{}]}; 6 {'a':2};");
     assert_story("{'a':1}\n{'a':2}\n{'a':\n 3}", "sequence: 1 {'a':1}; 2 {'a':2}; 3 {'a':3};");
     assert_story("{'a':1}\r{'a':2}\r", "sequence: 1 {'a':1}; 1 {'a':2};");
+    assert_fails("// players\n[\n {'a':1}\n]\n", "stands before its array");
     assert_fails("id,name\n1,Ann\n", "set `format`");
 }
 

@@ -38,16 +38,19 @@ static Census take_census(const char *start, const char *end) {
     return census;
 }
 
+static int count_valid(Census census) {
+    return census.alone + census.crowded + census.spanning;
+}
+
 // A few broken lines must not keep a file from being JSON Lines, where they do the least harm.
 static bool is_sequence(Census census) {
-    if (census.alone + census.crowded + census.spanning == 0) {
+    if (count_valid(census) == 0) {
         return census.indented;
     }
     return census.spanning + census.crowded >= census.alone || (census.spanning > 0 && census.broken == 0);
 }
 
-static JsonShape guess_shape(const char *start, const char *end) {
-    Census census = take_census(start, end);
+static JsonShape guess_shape(const char *start, const char *end, Census census) {
     if (*start == '[') {
         // JSON Lines may start with a line such as `[info] connected`.
         const char *inside = json_skip_space(start + 1, end);
@@ -61,7 +64,8 @@ static JsonShape guess_shape(const char *start, const char *end) {
 static bson_t *inspect(const FileInput *, Slab head, Mark *first, Error *error) {
     const char *end = head.data + head.size;
     const char *start = json_skip_space(head.data, end);
-    JsonShape shape = start < end ? guess_shape(start, end) : SHAPE_LINES;
+    Census census = take_census(start, end);
+    JsonShape shape = start < end ? guess_shape(start, end, census) : SHAPE_LINES;
     if (shape == SHAPE_ARRAY) {
         start = json_skip_space(start + 1, end);
         if (start == end && head.last) {
@@ -71,6 +75,11 @@ static bson_t *inspect(const FileInput *, Slab head, Mark *first, Error *error) 
     } else if (start < end && !memchr(start, '{', (size_t)(end - start))) {
         error_set(error, ERROR_PERMANENT, nullptr,
                   "it holds no JSON documents, which start with `{`; if it is CSV or BSON, set `format`");
+        return nullptr;
+    } else if (start < end && *start != '{' && count_valid(census) == 0 &&
+               memmem(start, (size_t)(end - start), "\n[", 2)) {
+        error_set(error, ERROR_PERMANENT, nullptr,
+                  "other text, such as a comment or a title, stands before its array; remove it");
         return nullptr;
     }
     *first = shape == SHAPE_LINES

@@ -44,6 +44,12 @@ static bool refuse_size(JsonParser *parser, const char *at) {
     return JSON_FAIL(parser, at, "the document takes more than 16 MiB as BSON, which is MongoDB's limit");
 }
 
+// After a comma.
+static inline bool check_not_closed(JsonParser *parser, char closing) {
+    return next_token(parser) != closing ||
+           JSON_FAIL(parser, parser->rest, "JSON allows no comma before this `%c`", closing);
+}
+
 // The value of the field whose type belongs at `start`.
 static inline bool read_member(JsonParser *parser, size_t start, int level) {
     bson_type_t type = read_value(parser, level + 1);
@@ -63,7 +69,7 @@ static bool read_elements(JsonParser *parser, int level) {
             return refuse_size(parser, parser->rest);
         }
         buffer_append_index(&parser->bson, BSON_TYPE_EOD, index++);
-        if (!read_member(parser, start, level)) {
+        if (!check_not_closed(parser, ']') || !read_member(parser, start, level)) {
             return false;
         }
     } while (skip_token(parser, ','));
@@ -75,7 +81,10 @@ static bool read_fields(JsonParser *parser, int level, size_t *count) {
         return true;
     }
     do {
-        if (next_token(parser) != '"') {
+        if (!check_not_closed(parser, '}')) {
+            return false;
+        }
+        if (json_peek(parser) != '"') {
             json_expected(parser, "a field's name in double quotes");
             return false;
         }

@@ -13,6 +13,10 @@ void json_expected(JsonParser *parser, const char *wanted) {
         (void)JSON_FAIL(parser, at, "the record ends where %s should follow", wanted);
         return;
     }
+    if (*at == '/' || *at == '#') {
+        (void)JSON_FAIL(parser, at, "expected %s; JSON has no comments", wanted);
+        return;
+    }
     gunichar found = g_utf8_get_char_validated(at, parser->end - at);
     if (g_unichar_validate(found) && g_unichar_isgraph(found)) {
         (void)JSON_FAIL(parser, at, "expected %s, not `%.*s`", wanted, (int)(g_utf8_next_char(at) - at), at);

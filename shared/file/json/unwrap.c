@@ -18,7 +18,7 @@ static bson_type_t unwrap_oid(Value, Value inner, Buffer *bytes) {
 static bool read_instant(Value string, int64_t *instant) {
     const char *text = whole_text(string);
     size_t length = string.size - 5;
-    if (!text || length <= DATE_AND_TIME || text[strlen("2024-03-01")] != 'T' ||
+    if (!text || length <= DATE_AND_TIME || !strchr("Tt ", text[strlen("2024-03-01")]) ||
         (text[length - 1] != 'Z' && !strpbrk(text + DATE_AND_TIME, "+-"))) {
         return false;
     }
