@@ -56,6 +56,7 @@ static bool read_source(StepDefinition *step, Value document, Error *error) {
         return false;
     }
     if (names_file(read)) {
+        step->input.step = document;
         return file_input_read(read, &step->input, error) &&
                (value_missing(value_field(document, "partition")) ||
                 FAIL_AT(error, key_place(document, "partition"),
