@@ -105,15 +105,9 @@ bool lua_task_check(Value task, Error *error) {
     return listeners_check((Value){}, task, &(bool){}, error);
 }
 
-Status lua_task_run(Turn *turn, Value task, int64_t retry_limit, Error *error) {
-    // Where the script is among the step's listeners, they share its variables.
+Status lua_task_run(Turn *turn, [[maybe_unused]] Value task, int64_t retry_limit, Error *error) {
+    // It is among the step's listeners, whose functions so share its variables.
     Script *script = listeners_task(turn->listeners);
-    g_autoptr(Script) own =
-        script ? nullptr : script_new(value_field(task, "lua"), ROLE_TASK, nullptr, error);
-    script = script ? script : own;
-    if (!script) {
-        return STATUS_FAILED;
-    }
     int64_t failures = 0;
     for (bool goes_on = true; goes_on;) {
         if (lease_is_lost(turn->execution->lease)) {
