@@ -3,6 +3,7 @@
 #include "reader_node/job/late.h"
 #include "reader_node/job/routes.h"
 #include "reader_node/repository/step_record.h"
+#include "reader_node/step/file_source.h"
 #include "reader_node/step/resumption.h"
 
 static bool check_connection(const Job *job, size_t index, const Namespace *name, const char *key_path,
@@ -91,7 +92,9 @@ static bool check_step(const Standing *standing, size_t index, Error *error) {
     }
     // A source that is missing may be one that an earlier step has yet to write.
     g_autoptr(Survey) survey = survey_new(job, index, error);
-    return survey ? resumption_check_collections(survey, record, error) : error->kind == ERROR_PERMANENT;
+    return survey ? resumption_check_collections(survey, record, error) &&
+                        file_source_check(standing->execution, survey, record, error)
+                  : error->kind == ERROR_PERMANENT;
 }
 
 // A step under a new name would start from nothing, and write again what the old one wrote.

@@ -1,5 +1,6 @@
 #include "reader_node/step/file_source.h"
 
+#include "reader_node/delivery/tickets.h"
 #include "reader_node/input/input.h"
 #include "reader_node/repository/plan_store.h"
 
@@ -29,18 +30,37 @@ static bool is_needed(const Survey *survey, Value context, bool finished) {
     return !finished || g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+// A reader that was killed leaves commits that only the receipts tell of. The result is a set of partitions'
+// numbers.
+static GHashTable *receipted_files(const Execution *execution, const Survey *survey, const char *plan,
+                                   Error *error) {
+    Collection stored = receipts_in(survey->target.collection.connection, execution->settings->repository);
+    g_autoptr(GPtrArray) receipts = tickets_read(&(TicketBook){.receipts = stored, .plan = plan}, error);
+    GHashTable *numbers = receipts ? g_hash_table_new(nullptr, nullptr) : nullptr;
+    for (guint index = 0; receipts && index < receipts->len; index++) {
+        Receipt receipt = receipt_from(receipts->pdata[index]);
+        if (receipt.counts.read > 0) {
+            g_hash_table_add(numbers, GUINT_TO_POINTER((guint)receipt.partition));
+        }
+    }
+    return numbers;
+}
+
 bool file_source_check(const Execution *execution, const Survey *survey, const bson_t *record, Error *error) {
     const char *plan = value_text(value_at_path(value_of_bson(record), "plans.read.id"));
     if (!plan || !step_reads_files(survey->step)) {
         return true;
     }
-    g_autoptr(GPtrArray) partitions = plan_store_read(execution, plan, error);
+    g_autoptr(GHashTable) receipted = receipted_files(execution, survey, plan, error);
+    g_autoptr(GPtrArray) partitions = receipted ? plan_store_read(execution, plan, error) : nullptr;
     for (guint index = 0; partitions && index < partitions->len; index++) {
         Value stored = value_of_bson(partitions->pdata[index]);
         Value context = value_field(stored, "context");
         Counts counts = counts_from(value_field(stored, "counts"));
         bool finished = has_status(partitions->pdata[index], STATUS_COMPLETED);
-        if ((finished || !may_be_mended(record, &counts)) && is_needed(survey, context, finished) &&
+        bool bound = finished || !may_be_mended(record, &counts) ||
+                     g_hash_table_contains(receipted, GUINT_TO_POINTER(index));
+        if (bound && is_needed(survey, context, finished) &&
             !input_check_unchanged(job_folder(survey->job), context, error)) {
             return survey_blame(survey, "read.file", error);
         }
