@@ -21,35 +21,69 @@ int free_loopback_port(void) {
     return ntohs(address.sin_port);
 }
 
-static Process *launch(const char *folder, int port, MongodOptions options) {
+// Its own word counts, not an answer on the port, which another server might have taken meanwhile.
+static bool listens(Process *server) {
+    if (!process_running(server)) {
+        give_up("%s did not start:\n%s%s", process_name(server), process_output(server), process_log(server));
+    }
+    return strstr(process_output(server), "Waiting for connections") != nullptr;
+}
+
+void mongod_restart(Mongod *mongod) {
+    g_clear_pointer(&mongod->process, process_free);
+    mongod->process = process_start(mongod->folder, (const char *const *)mongod->command, WORDS());
+    WAIT_UNTIL(listens(mongod->process));
+}
+
+static Mongod *launch(const char *folder, const char *const *program, const char *address,
+                      const char *const *arguments) {
+    Mongod *mongod = g_new0(Mongod, 1);
+    mongod->port = free_loopback_port();
+    mongod->uri = g_strdup_printf("mongodb://127.0.0.1:%d/?directConnection=true", mongod->port);
+    mongod->folder = g_strdup(folder);
+    g_autofree char *port = g_strdup_printf("%d", mongod->port);
+    g_autofree char *addresses = g_strjoin(",", "127.0.0.1", address, nullptr);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_addv(words, (const char **)program);
+    g_strv_builder_add_many(words, "--bind_ip", addresses, "--port", port, "--nounixsocket", "--setParameter",
+                            "enableTestCommands=1", "--setParameter", "diagnosticDataCollectionEnabled=false",
+                            nullptr);
+    if (arguments) {
+        g_strv_builder_addv(words, (const char **)arguments);
+    }
+    mongod->command = g_strv_builder_end(words);
+    mongod_restart(mongod);
+    return mongod;
+}
+
+Mongod *mongod_launch(const char *folder, const char *address, const char *const *arguments) {
     g_autofree char *data = g_build_filename(folder, "mongod-XXXXXX", nullptr);
     if (!g_mkdtemp(data)) {
         give_up("%s: %s", data, g_strerror(errno));
     }
-    g_autofree char *port_text = g_strdup_printf("%d", port);
+    return launch(folder, WORDS("mongod", "--dbpath", data), address, arguments);
+}
+
+Mongod *mongos_launch(const char *folder, const char *config_servers, const char *const *arguments) {
+    return launch(folder, WORDS("mongos", "--configdb", config_servers), nullptr, arguments);
+}
+
+static GStrv arguments_of(const char *folder, MongodOptions options) {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "mongod", "--dbpath", data, "--bind_ip", "127.0.0.1", "--port", port_text,
-                            "--nounixsocket", "--setParameter", "enableTestCommands=1", nullptr);
-    g_strv_builder_add_many(words, "--setParameter", "diagnosticDataCollectionEnabled=false", nullptr);
     if (!options.standalone) {
         g_strv_builder_add_many(words, "--replSet", "private", nullptr);
     }
     if (options.password) {
         // A key file turns authentication on, and a replica set must have one.
+        g_autofree char *name = g_uuid_string_random();
         g_autofree char *key = g_uuid_string_random();
-        g_autofree char *key_file = file_put(data, "key", g_strdelimit(key, "-", '0'));
+        g_autofree char *key_file = file_put(folder, name, g_strdelimit(key, "-", '0'));
         g_strv_builder_add_many(words, "--keyFile", key_file, nullptr);
     }
-    g_auto(GStrv) command = g_strv_builder_end(words);
-    return process_start(folder, (const char *const *)command, WORDS());
-}
-
-// Its own word counts, not an answer on the port, which another server might have taken meanwhile.
-static bool listens(Process *server) {
-    if (!process_running(server)) {
-        give_up("mongod did not start:\n%s%s", process_output(server), process_log(server));
+    if (options.arguments) {
+        g_strv_builder_addv(words, (const char **)options.arguments);
     }
-    return strstr(process_output(server), "Waiting for connections") != nullptr;
+    return g_strv_builder_end(words);
 }
 
 static bool takes_writes(mongoc_database_t *admin) {
@@ -57,14 +91,13 @@ static bool takes_writes(mongoc_database_t *admin) {
     return value_integer(value_field(value_of_bson(hello), "isWritablePrimary"));
 }
 
-static void set_up(int port, MongodOptions options) {
-    g_autofree char *uri = g_strdup_printf("mongodb://127.0.0.1:%d/?directConnection=true", port);
-    g_autoptr(mongoc_client_t) client = db_connect(uri);
+static void set_up(const Mongod *mongod, MongodOptions options) {
+    g_autoptr(mongoc_client_t) client = db_connect(mongod->uri);
     g_autoptr(mongoc_database_t) admin = mongoc_client_get_database(client, "admin");
     if (!options.standalone) {
         db_do(admin,
               "{'replSetInitiate': {'_id': 'private', 'members': [{'_id': 0, 'host': '127.0.0.1:%d'}]}}",
-              port);
+              mongod->port);
     }
     WAIT_UNTIL(takes_writes(admin));
     if (options.password) {
@@ -86,17 +119,18 @@ static char *uri_of(int port, MongodOptions options) {
 }
 
 Mongod *mongod_start(const char *folder, MongodOptions options) {
-    Mongod *mongod = g_new0(Mongod, 1);
-    mongod->port = free_loopback_port();
+    g_auto(GStrv) arguments = arguments_of(folder, options);
+    Mongod *mongod = mongod_launch(folder, nullptr, (const char *const *)arguments);
+    set_up(mongod, options);
+    g_free(mongod->uri);
     mongod->uri = uri_of(mongod->port, options);
-    mongod->process = launch(folder, mongod->port, options);
-    WAIT_UNTIL(listens(mongod->process));
-    set_up(mongod->port, options);
     return mongod;
 }
 
 void mongod_free(Mongod *mongod) {
     process_free(mongod->process);
+    g_strfreev(mongod->command);
+    g_free(mongod->folder);
     g_free(mongod->uri);
     g_free(mongod);
 }
