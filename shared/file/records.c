@@ -17,6 +17,7 @@ typedef struct {
 struct Records {
     char *file;
     FileFormat format;
+    bool shares_lines; // so a line alone may not tell a record
     GBytes *documents;
     Buffer entries;
     GStringChunk *texts;
@@ -103,9 +104,11 @@ static void add_bad(void *context, Mark mark, size_t size, int64_t line, const c
 Records *records_parse(const FileInput *input, Value context, Range range, GBytes *slab, const char *id_seed,
                        Error *error) {
     Records *records = g_new(Records, 1);
-    *records = (Records){.file = g_strdup(value_text(value_field(context, "file"))),
-                         .format = input->name.format,
-                         .texts = g_string_chunk_new(1024)};
+    *records =
+        (Records){.file = g_strdup(value_text(value_field(context, "file"))),
+                  .format = input->name.format,
+                  .shares_lines = g_strcmp0(value_text(value_at_path(context, "layout.shape")), "array") == 0,
+                  .texts = g_string_chunk_new(1024)};
     size_t size = 0;
     const char *bytes = g_bytes_get_data(slab, &size);
     Parsing parsing = {.records = records,
@@ -153,7 +156,14 @@ char *records_locate(const Records *records, guint index) {
     const Entry *entry = entry_at(records, index);
     g_autofree char *place =
         mark_describe(mark_plus(entry->mark, (Mark){.lines = entry->line}), records->file, records->format);
-    return entry->column ? g_strdup_printf("%s, column %s", place, entry->column) : g_steal_pointer(&place);
+    GString *text = g_string_new(place);
+    if (entry->column) {
+        g_string_append_printf(text, ", column %s", entry->column);
+    }
+    if (records->shares_lines) {
+        g_string_append_printf(text, " (record %" PRId64 ")", entry->mark.records + 1);
+    }
+    return g_string_free(text, false);
 }
 
 bson_t *records_position(const Records *records, guint index) {

@@ -77,7 +77,7 @@ static void values_have_one_spelling(void **) {
         "['\\'\\\\/\\b\\f\\n\\r\\t\\u0000\\u001f é😀',true,false,null,{},[]]",
         "[{'$binary':{'base64':'AQI=','subType':'02'}},{'$binary':{'base64':'','subType':'80'}}]",
         "[{'$set':{'a':1}},{'$ref':'c','$id':1,'$db':'d'}]",
-        "[{'$type':'string'},{'$regex':'a'},{'':1,'$date':2}]",
+        "[{'$type':'string'},{'$regex':'a','$options':'i'},{'':1,'$date':2}]",
     };
     for (size_t index = 0; index < G_N_ELEMENTS(TEXTS); index++) {
         g_auto(JsonParser) parser = {};
@@ -101,7 +101,6 @@ static void other_spellings_are_read_with_their_types(void **) {
         {"{'$date': '1969-12-31T23:59:59.999999Z'}", "{'$date': {'$numberLong': '-1'}}"},
         {"{'$binary': 'AQI=', '$type': '2'}", "{'$binary': {'base64': 'AQI=', 'subType': '02'}}"},
         {"{'$type': '00', '$binary': 'AQ=='}", "{'$binary': {'base64': 'AQ==', 'subType': '00'}}"},
-        {"{'$regex': 'a', '$options': 'xi'}", "{'$regularExpression': {'pattern': 'a', 'options': 'ix'}}"},
         {"{'$scope': {}, '$code': 'a'}", "{'$code': 'a', '$scope': {}}"},
         {"{'$uuid': '00112233-4455-6677-8899-aabbccddeeff'}",
          "{'$binary': {'base64': 'ABEiM0RVZneImaq7zN3u/w==', 'subType': '04'}}"},
@@ -181,8 +180,6 @@ static void the_limits_are_the_servers(void **) {
 static void what_would_come_back_changed_is_not_written(void **) {
     g_autoptr(bson_t) date = BCON_NEW("a", "[", "{", "$date", "2024-03-01T09:30:00Z", "}", "]");
     assert_unwritable(date, "field named `$date`");
-    g_autoptr(bson_t) query = BCON_NEW("a", "{", "$regex", "^a", "$options", "i", "}");
-    assert_unwritable(query, "field named `$regex`");
     g_autoptr(bson_t) latin = BCON_NEW("a", "caf\xe9");
     assert_unwritable(latin, "not UTF-8");
 }

@@ -23,7 +23,7 @@ static bool has_text(Value document, const char *name) {
     return value_field(document, name).type == BSON_TYPE_UTF8;
 }
 
-// `$type` and `$regex` are also operators, which a stored query may hold: only the whole pair is a value.
+// `$type` is also an operator, which a stored query may hold: only the whole pair is a value.
 static Wrapper wrapper_of_pair(Value document) {
     Field field = {};
     int count = 0;
@@ -32,9 +32,6 @@ static Wrapper wrapper_of_pair(Value document) {
     }
     if (count != 2) {
         return WRAPPER_NONE;
-    }
-    if (has_text(document, "$regex") && has_text(document, "$options")) {
-        return WRAPPER_OLD_REGEX;
     }
     if (has_text(document, "$type") && has_text(document, "$binary")) {
         return WRAPPER_BINARY;

@@ -28,7 +28,6 @@ typedef enum {
     WRAPPER_MIN_KEY,
     WRAPPER_MAX_KEY,
     WRAPPER_UNDEFINED,
-    WRAPPER_OLD_REGEX,
 } Wrapper;
 
 // Which type of Extended JSON a document with these fields stands for. As in mongoimport, the first name

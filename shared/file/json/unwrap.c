@@ -121,7 +121,6 @@ static const struct {
     [WRAPPER_MIN_KEY] = {unwrap_min_key, "{\"$minKey\": 1}", false},
     [WRAPPER_MAX_KEY] = {unwrap_max_key, "{\"$maxKey\": 1}", false},
     [WRAPPER_UNDEFINED] = {unwrap_undefined, "{\"$undefined\": true}", false},
-    [WRAPPER_OLD_REGEX] = {unwrap_old_regex, "{\"$regex\": \"^a\", \"$options\": \"i\"}", true},
 };
 
 bson_type_t json_unwrap(Wrapper wrapper, Value fields, Buffer *bytes) {

@@ -75,11 +75,6 @@ bson_type_t unwrap_regex(Value, Value inner, Buffer *bytes) {
                                     : BSON_TYPE_EOD;
 }
 
-bson_type_t unwrap_old_regex(Value fields, Value, Buffer *bytes) {
-    return put_regex(bytes, whole_text(value_field(fields, "$regex")),
-                     whole_text(value_field(fields, "$options")));
-}
-
 static bool put_if(Buffer *bytes, Value value, bson_type_t type) {
     buffer_append(bytes, value.data, value.size);
     return value.type == type;

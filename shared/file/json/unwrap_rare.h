@@ -10,7 +10,6 @@ Unwrap unwrap_binary;
 Unwrap unwrap_uuid;
 Unwrap unwrap_timestamp;
 Unwrap unwrap_regex;
-Unwrap unwrap_old_regex;
 Unwrap unwrap_code;
 Unwrap unwrap_symbol;
 Unwrap unwrap_pointer;
