@@ -163,7 +163,8 @@ static bool visit(const GPtrArray *outline, size_t index, Mark *marks, Error *er
 }
 
 static bool check_graph(const GPtrArray *outline, Error *error) {
-    g_autofree Mark *marks = g_new0(Mark, outline->len);
+    g_autoptr(GArray) held = g_array_set_size(g_array_new(false, true, sizeof(Mark)), outline->len);
+    Mark *marks = &g_array_index(held, Mark, 0);
     for (size_t index = 0; index < outline->len; index++) {
         const FlowStep *step = outline_step(outline, index);
         if (step->first == index && !visit(outline, index, marks, error)) {
