@@ -1,5 +1,7 @@
 // `make bench`: Markdown tables on standard output, progress on standard error. A failed run or a wrong
-// output is an error; a missed target is only reported. races.c says what runs, choices.h how to pick.
+// output is an error; a missed target is only reported. races.c, file_races.c and flows.c say what runs,
+// choices.h how to pick.
+#include "tests/bench/flows.h"
 #include "tests/bench/memory.h"
 #include "tests/bench/speed.h"
 #include "tests/support/give_up.h"
@@ -9,6 +11,7 @@ int main(void) {
     g_auto(Track) track = track_open();
     g_autoptr(GString) report = g_string_new("");
     measure_speed(&track, &choices, report);
+    measure_flows(&track, &choices, report);
     fputs(report->str, stdout); // now, since the memory runs are long
     fflush(stdout);
     size_t printed = report->len;

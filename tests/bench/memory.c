@@ -47,19 +47,23 @@ static void check_slice(const Track *track, const Race *race, const char *accoun
 static const Race *race_named(const char *name) {
     const Race *race = RACES;
     while (strcmp(race->name, name) != 0) {
-        race++;
+        race = race[1].name ? race + 1 : FILE_RACES;
     }
     return race;
 }
 
+static bool is_chosen(const Choices *choices, const Weighing *weighing) {
+    g_autofree char *row = g_strconcat("memory-", weighing->race, nullptr);
+    return (chosen(choices->rows, "memory") || chosen(choices->rows, row)) &&
+           chosen(choices->contenders, CHUNKLINE.name);
+}
+
 void measure_memory(Track *track, const Choices *choices, GString *report) {
-    if (!chosen(choices->rows, "memory") || !chosen(choices->contenders, CHUNKLINE.name)) {
-        return;
-    }
-    g_string_append(report, "\nPeak resident MiB, at default settings.\n\n"
-                            "| job | documents | days | reader | broker | worker | target | |\n"
-                            "|---|--:|--:|--:|--:|--:|--:|---|\n");
+    g_autoptr(GString) table = g_string_new("");
     for (const Weighing *weighing = WEIGHINGS; weighing->race; weighing++) {
+        if (!is_chosen(choices, weighing)) {
+            continue;
+        }
         LedgerShape shape = {.entries = choices->entries * weighing->scale, .days = weighing->days};
         double peaks[NODES];
         const Race *race = race_named(weighing->race);
@@ -72,8 +76,15 @@ void measure_memory(Track *track, const Choices *choices, GString *report) {
             track_check(track, race, &CHUNKLINE);
         }
         g_string_append_printf(
-            report, "| %s | %" PRId64 " | %d | %.0f | %.0f | %.0f | under %.0f | %s |\n", weighing->race,
+            table, "| %s | %" PRId64 " | %d | %.0f | %.0f | %.0f | under %.0f | %s |\n", weighing->race,
             shape.entries, shape.days ? shape.days : LEDGER_DAYS, peaks[READER], peaks[BROKER], peaks[WORKER],
             LIMIT_MIB, MAX(MAX(peaks[READER], peaks[BROKER]), peaks[WORKER]) < LIMIT_MIB ? "met" : "missed");
+    }
+    if (table->len > 0) {
+        g_string_append_printf(report,
+                               "\nPeak resident MiB, at default settings.\n\n"
+                               "| job | documents | days | reader | broker | worker | target | |\n"
+                               "|---|--:|--:|--:|--:|--:|--:|---|\n%s",
+                               table->str);
     }
 }

@@ -4,5 +4,6 @@
 #include "tests/bench/choices.h"
 #include "tests/bench/track.h"
 
-// Appends a Markdown table to the report, unless the row `memory` or Chunkline was left out.
+// Appends a Markdown table to the report, unless nothing was chosen. The row `memory` is all of
+// `memory-RACE`.
 void measure_memory(Track *track, const Choices *choices, GString *report);

@@ -11,10 +11,10 @@
 const Contender CHUNKLINE = {.name = "chunkline", .command = "chunkline run \"$JOB\" --again"};
 
 // Chunkline must read in `_id` order to be able to resume; a loop that cannot resume need not.
-static const Contender FLOOR_NATURAL = {.name = "floor, natural order", .command = FLOOR("")};
+const Contender FLOOR_NATURAL = {.name = "floor, natural order", .command = FLOOR("")};
 static const Contender FLOOR_BY_ID = {.name = "floor, _id order", .command = FLOOR("--id-order")};
-static const Contender RECEIPTS_NATURAL = {.name = "floor in transactions, natural order",
-                                           .command = FLOOR("--transactions")};
+const Contender RECEIPTS_NATURAL = {.name = "floor in transactions, natural order",
+                                    .command = FLOOR("--transactions")};
 static const Contender RECEIPTS_BY_ID = {.name = "floor in transactions, _id order",
                                          .command = FLOOR("--transactions --id-order")};
 
@@ -181,9 +181,17 @@ const Race RACES[] = {
 const Weighing WEIGHINGS[] = {
     {.race = "rebuild", .scale = 1},
     {.race = "statistics", .scale = 1},
+    {.race = "import-csv", .scale = 1},
+    {.race = "import-jsonl", .scale = 1},
+    {.race = "export-csv", .scale = 1},
+    {.race = "export-jsonl", .scale = 1},
     {.race = "statistics", .scale = 5, .days = 1},
     {.race = "many-groups", .scale = 10, .slice = "ACC-000007"},
     {.race = "statistics", .scale = 10},
     {.race = "rebuild", .scale = 10},
+    {.race = "import-csv", .scale = 10},
+    {.race = "import-jsonl", .scale = 10},
+    {.race = "export-csv", .scale = 10},
+    {.race = "export-jsonl", .scale = 10},
     {},
 };

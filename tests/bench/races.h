@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *name;
-    // For bash, in tests/bench, with the server in $URI. It turns bench.source into bench.target.
+    // For bash, in tests/bench, with the server in $URI. It turns bench.source into bench.target,
+    // with $FILE in place of the one in an import, and of the other in an export.
     const char *command;
     enum {
         GIVES_RESULTS,
@@ -31,11 +32,15 @@ typedef struct {
     int64_t entries;         // 0 for the size that the user chose
     bool tenfold;            // ten times that size; the race before it is the same at that size
     bool live_target;        // the target exists, and is empty; else it is absent
+    const char *input;       // an import's: the command that makes $FILE from the source, untimed
+    const char *read_back;   // an export's: the command that makes the target from $FILE, untimed
+    const char *levelling;   // stages that rid the target of what may differ, such as ids; or nullptr
     Entrant peers[MAX_PEERS]; // up to the first with no contender
 } Race;
 
-// Ends with a race that has no name.
+// Each ends with a race that has no name.
 extern const Race RACES[];
+extern const Race FILE_RACES[];
 
 // A job whose nodes' memory is measured.
 typedef struct {
@@ -50,3 +55,5 @@ typedef struct {
 extern const Weighing WEIGHINGS[];
 
 extern const Contender CHUNKLINE;
+extern const Contender FLOOR_NATURAL;
+extern const Contender RECEIPTS_NATURAL;

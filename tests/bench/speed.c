@@ -23,7 +23,7 @@ static int by_value(const void *left, const void *right) {
     return (difference > 0) - (difference < 0);
 }
 
-static double median(GArray *seconds) {
+double median(GArray *seconds) {
     g_array_sort(seconds, by_value);
     unsigned count = seconds->len;
     return (g_array_index(seconds, double, (count - 1) / 2) + g_array_index(seconds, double, count / 2)) / 2;
@@ -102,6 +102,11 @@ void measure_speed(Track *track, const Choices *choices, GString *report) {
         }
         before = ours;
         before_name = race->name;
+    }
+    for (const Race *race = FILE_RACES; race->name; race++) {
+        if (chosen(choices->rows, race->name)) {
+            run_race(track, race, choices, table);
+        }
     }
     if (table->len > 0) {
         g_string_append_printf(report,

@@ -12,8 +12,10 @@ Track track_open(void) {
     // A debug build, such as conda-forge's, would otherwise slow its own $group by spilling on purpose.
     g_autoptr(mongoc_database_t) admin = mongoc_client_get_database(client, "admin");
     db_do(admin, "{'setParameter': 1, 'internalQuerySlotBasedExecutionHashAggIncreasedSpilling': 'never'}");
+    char *folder = scratch_new();
     return (Track){
-        .folder = scratch_new(),
+        .folder = folder,
+        .file = g_build_filename(folder, "ledger", nullptr),
         .client = client,
         .db = mongoc_client_get_database(client, "bench"),
         .admin = g_steal_pointer(&admin),
@@ -25,6 +27,7 @@ void track_close(Track *track) {
     mongoc_database_destroy(track->db);
     mongoc_client_destroy(track->client);
     g_free(track->source_name);
+    g_free(track->file);
     scratch_remove(track->folder);
 }
 
@@ -48,12 +51,29 @@ static void choose_source(Track *track, LedgerShape shape) {
     g_free(track->source_name);
     track->source_name = g_steal_pointer(&name);
     track->expected = nullptr;
+    track->input = nullptr;
+}
+
+static void run_untimed(const Track *track, const Race *race, const char *command) {
+    g_autoptr(Process) process = track_start(track, race, command);
+    track_finish(process);
+}
+
+static void prepare_file(Track *track, const Race *race) {
+    if (!race->input) {
+        unlink(track->file);
+    } else if (track->input != race->input) {
+        run_untimed(track, race, race->input);
+        run_untimed(track, race, "sync \"$FILE\"");
+    }
+    track->input = race->input;
 }
 
 void track_prepare(Track *track, const Race *race, const Contender *contender, LedgerShape shape) {
     db_do(track->db, "{'drop': 'target'}");
     db_do(track->db, "{'drop': 'receipts'}");
     choose_source(track, shape);
+    prepare_file(track, race);
     if (race->live_target) {
         db_do(track->db, "{'create': 'target'}");
     }
@@ -69,8 +89,12 @@ Process *track_start(const Track *track, const Race *race, const char *command) 
     g_autofree char *our_uri = g_strconcat("CHUNKLINE_MONGO_", uri, nullptr);
     g_autofree char *job = g_strconcat("JOB=", race->job, nullptr);
     g_autofree char *stages = g_strconcat("STAGES=", race->stages, nullptr);
+    g_autofree char *file = g_strconcat("FILE=", track->file, nullptr);
+    g_autofree char *our_file = g_strconcat("CHUNKLINE_PARAM_", file, nullptr);
+    // A job refuses a parameter that it does not have.
+    bool has_file = race->input || race->read_back;
     return process_start(track->folder, WORDS("bash", "-o", "pipefail", "-c", command),
-                         WORDS(uri, our_uri, job, stages));
+                         WORDS(uri, our_uri, job, stages, file, has_file ? our_file : nullptr));
 }
 
 void track_finish(Process *process) {
@@ -81,6 +105,13 @@ void track_finish(Process *process) {
 }
 
 void track_check(Track *track, const Race *race, const Contender *contender) {
+    if (race->read_back) {
+        run_untimed(track, race, race->read_back);
+    }
+    if (race->levelling) {
+        db_do(track->db, "{'aggregate': 'target', 'pipeline': [%s, {'$out': 'target'}], 'cursor': {}}",
+              race->levelling);
+    }
     if (contender->output == GIVES_RESULTS && track->expected != race->stages) {
         db_do(track->db, "{'aggregate': 'source', 'pipeline': [%s, {'$out': 'expected'}], 'cursor': {}}",
               race->stages);

@@ -8,11 +8,13 @@
 
 typedef struct {
     char *folder;
+    char *file; // $FILE
     mongoc_client_t *client;
     mongoc_database_t *db;
     mongoc_database_t *admin;
     char *source_name;    // under which the source is kept while another is in use
     const char *expected; // the stages whose output for this source is in `expected`
+    const char *input;    // the command whose output for this source is in `file`
 } Track;
 
 Track track_open(void);
