@@ -150,11 +150,10 @@ static ExitCode finish(const Replay *replay, Status status, const Error *error) 
         g_string_printf(outlook, "%" PRId64 " failed again, and `chunkline rejects %s` lists what is left",
                         again, replay->scope.instance);
         if (replay->unreadable > 0) {
-            g_string_append_printf(
-                outlook,
-                "; %" PRId64
-                " records could not be read, so mend them in a file of their own, and import that",
-                replay->unreadable);
+            g_string_append_printf(outlook,
+                                   "; records that could not be read (%" PRId64
+                                   ") stay, so mend them in a file of their own, and import that",
+                                   replay->unreadable);
         }
     } else {
         g_string_assign(outlook, "no skipped item is left");

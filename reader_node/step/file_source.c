@@ -68,6 +68,12 @@ bool file_source_check(const Execution *execution, const Survey *survey, const b
     return partitions;
 }
 
+// A chunk of blank lines commits no item, but moves the checkpoint.
+static bool is_whole(const Partition *partition) {
+    Range range = span_range(&g_array_index(partition->remaining, Span, 0));
+    return value_empty(range.from) && value_empty(range.to);
+}
+
 static bool take_as_it_is_now(const StepRun *run, const Plan *plan, Partition *partition, Error *error) {
     FileInput one = run->step->input;
     one.name.path = partition->name;
@@ -107,7 +113,7 @@ bool file_source_resume(const StepRun *run, Plan *plan, Error *error) {
         Partition *partition = plan->partitions->pdata[number];
         if (partition->remaining->len > 0 &&
             !input_check_unchanged(job_folder(run->survey->job), value_of_bson(partition->context), error) &&
-            !(may_be_mended(run->record, &partition->counts) &&
+            !(may_be_mended(run->record, &partition->counts) && is_whole(partition) &&
               take_as_it_is_now(run, plan, partition, error))) {
             return false;
         }

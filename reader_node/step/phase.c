@@ -102,11 +102,12 @@ Status phase_run(StepRun *run, Phase *phase, Error *error) {
     tickets.target_lease = plan->duty == DUTY_PUBLISH ? run->target_lease : nullptr;
     tickets.unreceipted = duty_gives_results(plan->duty) && step_writes_file(run->step);
     if ((tickets.unreceipted && !run->is_published && !export_open(run, plan, error)) ||
-        (resuming && !(settle(&tickets, &intake, true, error) && file_source_resume(run, plan, error)))) {
+        (resuming && !settle(&tickets, &intake, true, error))) {
         return STATUS_FAILED;
     }
     g_auto(Shift) shift = shift_new(&intake, phase->name, phase->level, &tickets);
-    bool good = plan_unfinished(plan) == 0 || (allow_skips(&shift, error) && conveyor_run(&shift, error));
+    bool good = plan_unfinished(plan) == 0 || ((!resuming || file_source_resume(run, plan, error)) &&
+                                               allow_skips(&shift, error) && conveyor_run(&shift, error));
     Error settling = {};
     bool settled = settle(&tickets, &intake, false, &settling) &&
                    (good || lease_confirm(run->execution->lease, &settling));

@@ -3,10 +3,6 @@
 #include "shared/file/csv/mentions.h"
 #include "shared/file/csv/survey.h"
 
-static bool starts_with(Slab head, const char *bytes) {
-    return head.size >= strlen(bytes) && memcmp(head.data, bytes, strlen(bytes)) == 0;
-}
-
 static bool report_encoding(int64_t line, Error *error) {
     return FAIL(error, ERROR_PERMANENT,
                 "line %" PRId64
@@ -17,10 +13,6 @@ static bool report_encoding(int64_t line, Error *error) {
 
 // One damaged row, or a few among many that are UTF-8, are only bad records.
 static bool check_text(Slab head, Error *error) {
-    if (starts_with(head, "PK\3\4") || starts_with(head, "\xD0\xCF\x11\xE0")) {
-        return FAIL(error, ERROR_PERMANENT,
-                    "this is a workbook or a zip archive, not text; save the sheet as CSV");
-    }
     Row line = {.cells = &(Cell){}, .room = 1};
     size_t valid = 0;
     size_t invalid = 0;
