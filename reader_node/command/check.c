@@ -49,11 +49,11 @@ static bool print_partitions(const Survey *survey, Error *error) {
         return false;
     }
     guint count = plan->partitions->len;
-    printf("  %-10s %u", "partitions", count);
+    printf("  %-10s %u", step_reads_files(survey->step) ? "files" : "partitions", count);
     if (count > 0) {
         const Partition *first = plan->partitions->pdata[0];
         const Partition *last = plan->partitions->pdata[count - 1];
-        printf(", %s to %s", first->name, last->name);
+        printf(", %s%s%s", first->name, count > 1 ? " to " : "", count > 1 ? last->name : "");
     }
     putchar('\n');
     return true;
@@ -71,11 +71,14 @@ static bool print_survey(const Job *job, size_t index, Error *error) {
     if (!value_missing(survey->field_index)) {
         printf("  %-10s %s\n", "index", value_text(value_field(survey->field_index, "name")));
     }
-    printf("  %-10s %s, %s\n", "commits",
-           survey->path == PATH_BY_KEY ? "plain inserts into a staging collection"
-                                       : "one transaction a chunk",
+    static const char *const PATHS[] = {[PATH_TRANSACTION] = "one transaction a chunk",
+                                        [PATH_BY_KEY] = "plain inserts into a staging collection",
+                                        [PATH_RETURN] = "pieces of a temporary file, encoded"};
+    printf("  %-10s %s, %s\n", "commits", PATHS[survey->path],
            survey->ordered ? "one at a time, because two items may have the same key" : "side by side");
-    return survey->step->partition.by == SPLIT_NONE || print_partitions(survey, error);
+    // Only a run calls a custom partitioner's script.
+    return !(survey->step->partition.field || step_reads_files(survey->step)) ||
+           print_partitions(survey, error);
 }
 
 // For the steps that have no definition, or none yet.

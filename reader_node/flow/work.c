@@ -1,11 +1,9 @@
 #include "reader_node/flow/work.h"
 
 #include "reader_node/flow/flow.h"
-#include "reader_node/repository/plan_store.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/chunk_step.h"
 #include "reader_node/task/task.h"
-#include "shared/receipt/reject.h"
 
 static Outcome await_approval(const Standing *standing, Turn *turn, const char *prompt) {
     Outcome outcome = {.status = STATUS_COMPLETED};
@@ -65,27 +63,10 @@ char *work_describe(const Job *job, size_t index) {
     return definition ? chunk_step_describe(definition) : g_strdup("a chunk step");
 }
 
-static bool discard_items(const Execution *execution, const bson_t *record, Error *error) {
-    if (!bson_has_field(record, "definition")) {
-        return true;
-    }
-    if (!chunk_step_discard(execution, record, error)) {
-        return false;
-    }
-    FOR_EACH_FIELD (plan, value_field(value_of_bson(record), "plans")) {
-        if (!plan_store_delete(execution, value_text(value_field(plan.value, "id")), error)) {
-            return false;
-        }
-    }
-    Connection *target = step_record_target(record, error);
-    return target && store_delete(rejects_in(target, execution->settings->repository),
-                                  rejects_of_step(execution->instance, step_record_name(record)), error);
-}
-
 bool work_discard(Standing *standing, size_t index, Error *error) {
     const bson_t *record = standing_record(standing, index);
     int64_t starts = step_record_starts(record);
-    if (!discard_items(standing->execution, record, error) ||
+    if ((bson_has_field(record, "definition") && !chunk_step_forget(standing->execution, record, error)) ||
         !step_record_reset(standing->execution, step_record_name(record), error)) {
         return false;
     }

@@ -57,8 +57,7 @@ bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, E
     if (step_reads_files(survey->step)) {
         return file_source_plan(survey, scope != nullptr, plan, error) && check_bindings(survey, plan, error);
     }
-    // A script may do anything, so only a run asks it.
-    if (partition->by == SPLIT_NONE || (partition->by == SPLIT_CUSTOM && !survey->listeners)) {
+    if (partition->by == SPLIT_NONE) {
         plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()),
                        (Range){POSITION_OPEN, POSITION_OPEN});
         return true;
