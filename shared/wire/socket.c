@@ -6,8 +6,15 @@
 constexpr int MAX_FRAME_BYTES = 32 << 20;
 constexpr int LINGER_MS = 500;
 
-zsock_t *socket_new(int type, const char *endpoint) {
+// czmq sets itself up with the first socket, which branches may open at the same moment, and takes no lock.
+static void *start_czmq([[maybe_unused]] void *unused) {
     zsys_handler_set(nullptr);
+    return zsys_init();
+}
+
+zsock_t *socket_new(int type, const char *endpoint) {
+    static GOnce started = G_ONCE_INIT;
+    g_once(&started, start_czmq, nullptr);
     zsock_t *socket = zsock_new(type);
     zsock_set_maxmsgsize(socket, MAX_FRAME_BYTES);
     zsock_set_linger(socket, LINGER_MS);
