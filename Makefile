@@ -38,7 +38,7 @@ ARCHIVE := $(BUILD)/libchunkline.a
 SUPPORT := $(BUILD)/libsupport.a
 
 # Every test runs under the sanitizers. These also run on the optimized build; PLAIN_TESTS=% picks all.
-PLAIN_TESTS := $(addprefix tests/e2e/,commands_test lua_test payments_test phase_workers_test plugin_test \
+PLAIN_TESTS := $(addprefix tests/e2e/,commands_test export_test file_input_test football_test lua_test payments_test phase_workers_test plugin_test \
 	write_modes_test %_oracle_test)
 # The quick ones come last, so that the lanes end together.
 TEST_PROGRAMS := $(basename $(call sources_in,tests/e2e) $(call sources_in,tests/unit))

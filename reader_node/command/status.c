@@ -39,7 +39,8 @@ static void print_list(Value instances) {
         g_autofree char *parameters = parameters_of(entry.value);
         print_line("%-20s %-20s %-11s %-19s %12" PRId64 " %12" PRId64 "  %s",
                    text_of(entry.value, "instance"), text_of(entry.value, "job"),
-                   text_of(entry.value, "status"), created, sum.read, sum.written, parameters);
+                   history_step_is_paused(entry.value) ? "PAUSED" : text_of(entry.value, "status"), created,
+                   sum.read, sum.written, parameters);
     }
 }
 
@@ -51,8 +52,12 @@ static void append_value(GString *line, const char *name, Value context) {
     }
 }
 
-// The bounds, and whatever a custom partitioner has given.
+// The bounds, a file's size, or whatever a custom partitioner has given.
 static void append_values(GString *line, Value context) {
+    if (!value_missing(value_field(context, "layout"))) {
+        append_value(line, "size", context);
+        return;
+    }
     FOR_EACH_FIELD (field, context) {
         if (!g_strv_contains(WORD_LIST("name", "number", "parent"), field.name)) {
             append_value(line, field.name, context);

@@ -38,11 +38,30 @@ static bool is_left_alone(const Standing *standing, size_t index) {
             (route && (route->way == WAY_STEP || route->way == WAY_END)));
 }
 
+// The last failure that was handled is the likely reason.
+static void add_handled_failure(const Standing *standing, size_t index, Error *error) {
+    size_t first = step_at(standing, index)->first;
+    const char *name = nullptr;
+    const char *cause = nullptr;
+    for (size_t other = first; other != NO_STEP; other = step_at(standing, other)->below) {
+        if (value_integer(standing_field(standing, other, "handled"))) {
+            name = step_at(standing, other)->name;
+            cause = value_text(standing_field(standing, other, "error"));
+        }
+    }
+    if (cause) {
+        Error declared = *error;
+        error_set(error, ERROR_PERMANENT, nullptr, "%s, after `%s` had failed: %s", declared.message, name,
+                  cause);
+    }
+}
+
 static void declare_failure(const Standing *standing, size_t index, Outcome *outcome) {
     if (outcome->status != STATUS_FAILED) {
         error_set(&outcome->error, ERROR_PERMANENT, nullptr,
                   "the step `%s` ended as %s, which its `next` leads to `fail`",
                   step_at(standing, index)->name, standing_exit_status(standing, index));
+        add_handled_failure(standing, index, &outcome->error);
     }
     outcome->status = STATUS_FAILED;
     outcome->declared = true;

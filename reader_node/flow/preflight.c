@@ -5,6 +5,7 @@
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/file_source.h"
 #include "reader_node/step/resumption.h"
+#include "reader_node/task/task.h"
 
 static bool check_connection(const Job *job, size_t index, const Namespace *name, const char *key_path,
                              bool settled, Error *error) {
@@ -30,10 +31,20 @@ static bool check_outside_repository(const Settings *settings, const Job *job, s
     return true;
 }
 
+static bool check_task(const Job *job, size_t index, bool settled, Error *error) {
+    g_autoptr(bson_t) step = job_bind_document(job, index, error);
+    if (step && (settled || !job_step_is_late(job, index, "task.connection")) &&
+        !task_check_connection(value_field(value_of_bson(step), "task"), error)) {
+        job_locate_error(job, index, "task.connection", error);
+        return false;
+    }
+    return step;
+}
+
 bool preflight_check_places(const Settings *settings, const Job *job, size_t index, bool settled,
                             Error *error) {
     if (job_step(job, index)->kind != STEP_CHUNK) {
-        return true;
+        return job_step(job, index)->kind != STEP_TASK || check_task(job, index, settled, error);
     }
     g_autoptr(StepDefinition) step = job_bind_step(job, index, error);
     return step && check_connection(job, index, &step->source, "read.connection", settled, error) &&

@@ -30,9 +30,10 @@ static void log_finished(const LogScope *scope, const bson_t *ending, const char
         counts_skipped(&counts) > 0
             ? g_strdup_printf("; `chunkline rejects %s` lists the skipped items", scope->instance)
             : g_strdup("");
+    bool counted = memcmp(&counts, &(Counts){}, sizeof counts) != 0;
     g_autofree char *ended = outcome_describe(ending);
     log_event(has_status(ending, STATUS_FAILED) ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "step.finished", scope,
-              fields, "%s (%s): %s%s", ended, detail, summary, hint);
+              fields, "%s (%s)%s%s%s", ended, detail, counted ? ": " : "", counted ? summary : "", hint);
 }
 
 Outcome step_recall(const Standing *standing, size_t index) {

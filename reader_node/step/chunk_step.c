@@ -36,7 +36,7 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
     run->id_seed =
         g_strjoin("/", run->step->mode == WRITE_UPSERT ? run->execution->instance : run->execution->key,
                   run->step->name, nullptr);
-    bson_t *fields = outcome_fields(STATUS_STARTED, nullptr);
+    bson_t *fields = bson_new();
     if (value_missing(step_run_field(run, "definition"))) {
         g_autoptr(bson_t) first = resumption_fields(run->survey);
         BCON_APPEND(first, "by_key", BCON_BOOL(run->survey->path == PATH_BY_KEY));
@@ -47,7 +47,8 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
     }
     // After the definition's identity is taken.
     step_definition_fix_clock(run->survey->step, run->execution->created_at);
-    return step_run_store(run, fields, error);
+    step_run_note(run, fields);
+    return true;
 }
 
 Status chunk_step_run(Turn *turn, Error *error) {

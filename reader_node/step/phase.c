@@ -27,7 +27,9 @@ static bool settle(const TicketBook *tickets, Intake *intake, bool resuming, Err
     if (recorded && tickets->unreceipted) {
         return !may_have_workers || export_drop_later_rejects(intake->run, intake->plan, error);
     }
-    return recorded && tickets_delete(tickets, nullptr, error);
+    bool may_have_receipts =
+        resuming || may_have_workers || tickets->issued > 0 || intake->run->step->skip_limit > 0;
+    return recorded && (!may_have_receipts || tickets_delete(tickets, nullptr, error));
 }
 
 static bson_t *plan_fields(const char *path, const Plan *plan, bool complete) {
@@ -57,9 +59,11 @@ static Plan *make_plan(StepRun *run, const char *path, const Phase *phase, Error
         return nullptr;
     }
     g_autoptr(Plan) plan = draw_up(run, phase, error);
-    bool stored = plan && step_run_store(run, plan_fields(path, plan, false), error) &&
-                  plan_store_insert(run->execution, plan, error) &&
-                  step_run_store(run, plan_fields(path, plan, true), error);
+    // The id is stored first so that the partitions can be cleared away, which one alone is not worth.
+    bool stored =
+        plan && (plan->partitions->len == 1 || step_run_store(run, plan_fields(path, plan, false), error)) &&
+        plan_store_insert(run->execution, plan, error) &&
+        step_run_store(run, plan_fields(path, plan, true), error);
     return stored ? g_steal_pointer(&plan) : nullptr;
 }
 
@@ -93,7 +97,7 @@ Status phase_run(StepRun *run, Phase *phase, Error *error) {
     bool resuming = value_integer(value_field(step_run_field(run, path), "complete"));
     g_autoptr(Plan) plan =
         resuming ? take_over_plan(run, step_run_field(run, path), error) : make_plan(run, path, phase, error);
-    if (!plan) {
+    if (!plan || (run->noted && !bson_empty(run->noted) && !step_run_store(run, bson_new(), error))) {
         return STATUS_FAILED;
     }
     phase->duty = plan->duty;

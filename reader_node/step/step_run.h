@@ -12,7 +12,8 @@ typedef struct {
     Survey *survey;
     const StepDefinition *step;
     LogScope scope;
-    bson_t *record; // as it is stored
+    bson_t *record; // as it is stored, with the `noted` fields
+    bson_t *noted;  // or nullptr
     char *id_seed;
     Counts counts;
     Counts before_phase; // of the phases that this run has been through
@@ -29,6 +30,9 @@ Value step_run_field(const StepRun *run, const char *path);
 
 // Sets fields of the record, and consumes them.
 bool step_run_store(StepRun *run, bson_t *fields, Error *error);
+
+// The same for top-level fields that need not be durable until the next step_run_store, which saves a write.
+void step_run_note(StepRun *run, bson_t *fields);
 
 // The collection that results are written to: the target, or a rebuild's staging collection.
 Collection step_run_destination(const StepRun *run);

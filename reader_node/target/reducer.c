@@ -8,7 +8,8 @@ bool reducer_create_destination(StepRun *run, Collection destination, Value opti
     }
     bson_t *fields = BCON_NEW("destination", BCON_UTF8(destination.name));
     value_append_to(fields, "destination_uuid", catalog_uuid(&catalog));
-    return step_run_store(run, fields, error);
+    step_run_note(run, fields);
+    return true;
 }
 
 // Workers write straight into the target. It is made here, as transactions that each made it would collide.

@@ -26,21 +26,10 @@ static const char *database_of(Value task) {
     return value_text(value_field(task, "database"));
 }
 
-// Reads `connection` as a chunk step does. Release the result after a failure too.
-static bool read_connection(Value task, Namespace *name, Error *error) {
-    g_autoptr(bson_t) section = BCON_NEW("collection", "any.any");
-    value_append_to(section, "connection", value_field(task, "connection"));
-    if (!namespace_read(value_of_bson(section), name, error)) {
-        error->at = key_place(task, "connection");
-        return false;
-    }
-    return true;
-}
-
 static Connection *connection_of(Value task, Error *error) {
     Namespace name = {};
     Connection *connection =
-        read_connection(task, &name, error) ? connection_named(name.connection, error) : nullptr;
+        namespace_read_connection(task, &name, error) ? connection_named(name.connection, error) : nullptr;
     namespace_release(&name);
     return connection;
 }
@@ -75,7 +64,7 @@ bool command_task_check(Value task, Error *error) {
         }
     }
     Namespace name = {};
-    bool good = read_connection(task, &name, error);
+    bool good = namespace_read_connection(task, &name, error);
     namespace_release(&name);
     return good;
 }

@@ -9,7 +9,7 @@ static const char ERASE_LINE[] = "\r\033[K";
 static struct {
     const char *node;
     bool json;
-    bool interactive;
+    bool on_terminal; // where the reader may have left a progress bar
     LogLevel least;
 } logger = {.node = "", .least = LOG_LEVEL_INFO};
 
@@ -17,8 +17,7 @@ void log_configure(const char *node, bool json, LogLevel least) {
     logger.node = node;
     logger.json = json;
     logger.least = least;
-    logger.interactive =
-        !json && least <= LOG_LEVEL_INFO && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    logger.on_terminal = !json && isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
 static void append_json_text(GString *line, const char *name, const char *text) {
@@ -69,15 +68,22 @@ static void format_text(GString *line, LogLevel level, const char *event, const 
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     g_autofree char *time = g_date_time_format(now, "%T");
     g_string_append_printf(line, "%s %-5s %-6s %-18s ", time, LOG_LEVEL_NAMES[level], logger.node, event);
+    // A file's errors start with its name.
+    const char *partition =
+        scope->partition && !g_str_has_prefix(message, scope->partition) ? scope->partition : nullptr;
     if (scope->step) {
-        g_string_append_printf(line, "%s%s%s: ", scope->step, scope->partition ? "/" : "",
-                               scope->partition ? scope->partition : "");
+        g_string_append_printf(line, "%s%s%s: ", scope->step, partition ? "/" : "",
+                               partition ? partition : "");
     }
     g_string_append(line, message);
     // Users' text must neither start a line of its own nor steer the terminal.
-    for (char *byte = line->str; *byte; byte++) {
-        if (g_ascii_iscntrl(*byte)) {
-            *byte = ' ';
+    for (gsize index = 0; index < line->len; index++) {
+        bool is_c1 = (uint8_t)line->str[index] == 0xC2 && ((uint8_t)line->str[index + 1] & 0xE0) == 0x80;
+        if (is_c1) {
+            line->str[index++] = ' ';
+        }
+        if (is_c1 || g_ascii_iscntrl(line->str[index])) {
+            line->str[index] = ' ';
         }
     }
 }
@@ -100,12 +106,12 @@ void log_event(LogLevel level, const char *event, const LogScope *scope, bson_t 
         format_text(line, level, event, &about, message);
     }
     // One write, so that the lines of processes that share the descriptor do not mix.
-    g_string_prepend(line, logger.interactive ? ERASE_LINE : "");
+    g_string_prepend(line, logger.on_terminal ? ERASE_LINE : "");
     fputs(g_string_append_c(line, '\n')->str, stderr);
 }
 
 bool log_is_interactive() {
-    return logger.interactive;
+    return logger.on_terminal && logger.least <= LOG_LEVEL_INFO;
 }
 
 void log_status_line(const char *line) {

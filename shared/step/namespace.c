@@ -5,7 +5,7 @@
 constexpr size_t MAX_DATABASE_BYTES = 63;
 constexpr size_t MAX_NAMESPACE_BYTES = 255;
 
-static bool read_connection(Value section, Namespace *name, Error *error) {
+bool namespace_read_connection(Value section, Namespace *name, Error *error) {
     const char *text = nullptr;
     if (!key_text(section, "connection", &text, error)) {
         return false;
@@ -56,7 +56,7 @@ bool namespace_read(Value section, Namespace *name, Error *error) {
     size_t database_length = strcspn(text, ".");
     name->database = g_strndup(text, database_length);
     name->collection = g_strdup(text + database_length + 1);
-    return read_connection(section, name, error);
+    return namespace_read_connection(section, name, error);
 }
 
 void namespace_release(Namespace *name) {

@@ -38,6 +38,9 @@ static bool fail_at(const Sink *sink, const Reject *reject, Error *error) {
     if (!sink->tray->records) {
         item_blame(value_document(g_bytes_get_data(reject->item, nullptr)), error);
     }
+    if (reject->phase == SKIP_IN_READ && sink->step->skip_limit == 0) {
+        return FAIL(error, ERROR_PERMANENT, "%s (a `skip_limit` sets such records aside)", reject->error);
+    }
     return fail_past_skip_limit(sink->step->skip_limit, error);
 }
 

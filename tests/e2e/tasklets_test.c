@@ -89,9 +89,7 @@ static void a_command_on_a_named_connection_outlasts_the_socket_timeout(Fixture 
     const char *job =
         job_with(fixture, fixture_text(fixture, "task: {database: @db, connection: Old-Bank, command: "
                                                 "{insert: items, documents: [{_id: 1}]}}"));
-    Process *unconnected = start_chunkline(fixture, "run", job);
-    assert_int_not_equal(process_wait(unconnected), 0);
-    assert_contains(process_log(unconnected), "CHUNKLINE_MONGO_URI_OLD_BANK is not set");
+    assert_run_refused(fixture, job, "CHUNKLINE_MONGO_URI_OLD_BANK is not set");
     fixture_set(fixture, "CHUNKLINE_MONGO_URI_OLD_BANK=%s&socketTimeoutMS=100", db_test_uri());
     fail_once(fixture, "insert", "'blockConnection': true, 'blockTimeMS': 300");
     assert_completed(run_job(fixture, job, 0), 1, 0);
