@@ -25,7 +25,7 @@ steps:
             types: {birth_year: int, debut_year: int}
           skip_limit: "${params.skip_limit}"
           write: {collection: football.players, mode: rebuild}
-    next: {FAILED: compensate, COMPLETED: sign-off}
+    next: {FAILED: compensate, "*": sign-off}
 
   # A failed rebuild leaves its target as it was, so this has only to record that the two may not belong together.
   - name: compensate
