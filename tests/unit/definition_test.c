@@ -88,7 +88,6 @@ static void an_upsert_needs_a_usable_key(void **) {
 
 static void what_a_later_release_brings_is_refused_as_such(void **) {
     assert_refused(READ WRITE "}, 'throttle': {}", "`throttle` is not supported by this release");
-    assert_refused("'read': {'file': 'a.csv'}", "`file` is not supported by this release");
 }
 
 static void a_scope_is_all_or_a_filter(void **) {

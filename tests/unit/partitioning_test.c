@@ -115,7 +115,8 @@ static void units_are_checked(void **) {
     assert_refused("field: at, by: Month", "did you mean `month`?");
     assert_refused("field: at, by: [months, day]", "did you mean `month`?");
     assert_refused("field: at, by: week", "expected one of: year, month, day, hour, key");
-    assert_refused("field: at, by: custom", "`custom` is not supported by this release");
+    assert_refused("field: at, by: custom", "`field` does not go with `by: custom`");
+    assert_refused("by: [month, custom]", "`custom` cannot be one of two levels");
     assert_refused("field: at, by: 'month, day'", "one unit or a list of two");
     assert_refused("field: at, by: []", "one unit or a list of two");
     assert_refused("field: at, by: [day, month]", "longer unit first; write [month, day]");
