@@ -111,7 +111,8 @@ bool step_replay_feed(StepReplay *replay, Error *error) {
     }
     for (StoredReject reject; reject_reader_next(&reader, &reject, error);) {
         bool ended = is_past_end(replay, &reject);
-        if (load.phases->len > 0 && (ended || !has_room(&load, &reject)) && !run_load(replay, &load, error)) {
+        if (load.step && load.phases->len > 0 && (ended || !has_room(&load, &reject)) &&
+            !run_load(replay, &load, error)) {
             return false;
         }
         if (ended || stop_requested()) {
