@@ -63,6 +63,7 @@ help:
 	@echo 'make test     run every test under ASan and UBSan, and PLAIN_TESTS on the optimized build'
 	@echo '              too, TEST_LANES programs at once'
 	@echo 'make bench    compare with the peers; tests/bench/choices.h lists its variables'
+	@echo 'make chaos    put jobs through 1,000 faults; docs/testing/chaos.md lists its variables'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
@@ -106,6 +107,16 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/%.o $(SUPPORT) $(ARCHIVE)
 $(BUILD)/tests/bench/bench: $(call objects_of,$(call sources_in,tests/bench)) $(SUPPORT) $(ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) -fno-lto -lcmocka
+
+$(BUILD)/tests/chaos/chaos: $(call objects_of,$(call sources_in,tests/chaos)) $(SUPPORT) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -fno-lto -lcmocka
+
+.PHONY: chaos
+test-programs: $(BUILD)/tests/chaos/chaos
+chaos: setup
+	$(MAKE) $(JOBS) all $(TEST_PLUGINS) $(BUILD)/tests/chaos/chaos
+	tests/scripts/with-mongod.sh $(BUILD)/tests/chaos/chaos
 
 tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
 test-programs: tools $(TEST_PLUGINS) $(addprefix $(BUILD)/,$(TEST_PROGRAMS))
