@@ -71,7 +71,8 @@ bool standing_is_void(const Standing *standing, size_t index) {
     const FlowStep *step = job_step(standing->execution->job, index);
     const bson_t *record = standing_record(standing, index);
     // A pause that is waiting keeps its approval.
-    return step->run_on_restart && !bson_empty(record) && !is_handled(standing, index) &&
+    bool afresh = step->run_on_restart || value_integer(standing_field(standing, index, "untouched"));
+    return afresh && !bson_empty(record) && !is_handled(standing, index) &&
            (step->kind != STEP_PAUSE || has_status(record, STATUS_COMPLETED));
 }
 

@@ -42,6 +42,9 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
         BCON_APPEND(first, "by_key", BCON_BOOL(run->survey->path == PATH_BY_KEY));
         bson_concat(fields, first);
     }
+    if (value_integer(step_run_field(run, "untouched"))) {
+        BSON_APPEND_BOOL(fields, "untouched", false);
+    }
     if (run->survey->output_path) {
         BSON_APPEND_UTF8(fields, "output_path", run->survey->output_path);
     }
@@ -62,6 +65,10 @@ Status chunk_step_run(Turn *turn, Error *error) {
     }
     Status status = reducer_run(&run, run_phases, error);
     turn->counts = run.counts;
+    // A file's first error often asks for another setting, which a step that had begun could not take.
+    if (run.is_untouched && step_reads_files(run.step)) {
+        step_run_store(&run, BCON_NEW("untouched", BCON_BOOL(true)), &(Error){});
+    }
     return status != STATUS_COMPLETED || counts_skipped(&run.counts) == 0 || recipe_store(&run, error)
                ? status
                : STATUS_FAILED;

@@ -116,6 +116,7 @@ Status phase_run(StepRun *run, Phase *phase, Error *error) {
     bool settled = settle(&tickets, &intake, false, &settling) &&
                    (good || lease_confirm(run->execution->lease, &settling));
     run->counts = run->before_phase = shift_step_counts(&shift);
+    run->is_untouched = settled && !good && duty_reads_source(plan->duty) && run->counts.commits == 0;
     // A worker's complaint about its receipt is best explained by the takeover that voided it.
     if (!settled && (good || settling.kind == ERROR_SUPERSEDED)) {
         *error = settling;

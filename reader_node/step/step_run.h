@@ -19,6 +19,7 @@ typedef struct {
     Counts before_phase; // of the phases that this run has been through
     Lease *target_lease; // a rebuild's
     OutputFile *output;  // from the phase that writes to it on
+    bool is_untouched;   // its first phase has ended, and surely committed nothing
     bool is_published;   // the output file, by an earlier run
 } StepRun;
 

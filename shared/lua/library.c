@@ -40,7 +40,8 @@ static int print(lua_State *lua) {
     if (sandbox->scope.job) {
         g_autofree char *text =
             g_utf8_make_valid(luaL_buffaddr(&line), (gssize)MIN(luaL_bufflen(&line), MAX_PRINTED_BYTES));
-        LOG_EVENT("script.printed", &sandbox->scope, nullptr, "%s: %s", sandbox->name, text);
+        log_event(log_level_of_print(), "script.printed", &sandbox->scope, nullptr, "%s: %s", sandbox->name,
+                  text);
     }
     return 0;
 }

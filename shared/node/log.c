@@ -120,3 +120,7 @@ void log_status_line(const char *line) {
     // A line that wraps cannot be erased.
     fprintf(stderr, "%s%.*s", ERASE_LINE, window.ws_col ? window.ws_col - 1 : 79, line);
 }
+
+LogLevel log_level_of_print() {
+    return logger.least == LOG_LEVEL_WARN ? LOG_LEVEL_WARN : LOG_LEVEL_INFO;
+}

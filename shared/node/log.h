@@ -43,3 +43,7 @@ static inline LogLevel log_level_of_detail() {
 
 // Draws a line that the next one, or the next event, replaces.
 void log_status_line(const char *line);
+
+// For what a user's script prints: `info`, or `warn` on a node that leaves that out, as those of `chunkline
+// run` do.
+LogLevel log_level_of_print();

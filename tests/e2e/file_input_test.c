@@ -1,4 +1,5 @@
 // Steps that read files, on a broker and workers that never see them.
+#include "tests/support/copying.h"
 #include "tests/support/driver.h"
 #include "tests/support/job_text.h"
 #include "tests/support/trial.h"
@@ -216,6 +217,19 @@ static void a_killed_reader_resumes_on_the_same_bytes_only(Fixture *fixture) {
     assert_int_equal(n, 2 * ROWS);
 }
 
+static void a_step_that_failed_before_its_first_commit_takes_new_settings(Fixture *fixture) {
+    static const char JOB[] = "job: j\nsteps:\n- {name: s, read: {file: a.csv, types: {n: %s}}, write: "
+                              "{collection: @db.rows, mode: %s}}\n";
+    fixture_file(fixture, "a.csv", "n\n1\n2.5\n");
+    assert_fails(start_chunkline(fixture, "run", fixture_file(fixture, "job.yaml", JOB, "int", "rebuild")),
+                 "a.csv, line 3");
+    Process *reader = run_job(fixture, fixture_file(fixture, "job.yaml", JOB, "double", "insert"), 0);
+    assert_event(reader, "job.started", "{'resumed': true}");
+    assert_completed(reader, 2, 0);
+    assert_int_equal(db_count(fixture->db, "rows", "{'n': {'$type': 'double'}}"), 2);
+    assert_int_equal(collection_count(fixture->db, "staging"), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(what_the_tools_write_is_read_with_every_type),
@@ -224,6 +238,7 @@ int main(void) {
         END_TO_END(groups_span_files_and_follow_their_lines),
         END_TO_END(in_an_upsert_the_later_line_wins),
         END_TO_END(a_bad_row_is_a_read_skip_with_its_place),
+        END_TO_END(a_step_that_failed_before_its_first_commit_takes_new_settings),
         END_TO_END(a_killed_reader_resumes_on_the_same_bytes_only),
     };
     return RUN_END_TO_END(tests);
