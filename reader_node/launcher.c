@@ -4,6 +4,7 @@
 #include "reader_node/flow/preflight.h"
 #include "reader_node/repository/abandonment.h"
 #include "reader_node/repository/orders.h"
+#include "reader_node/repository/step_record.h"
 #include "reader_node/step/meter.h"
 #include "shared/base/clock.h"
 #include "shared/node/stop.h"
@@ -32,7 +33,10 @@ static ExitCode admit(Execution *execution, bool again, bool *resumed, Error *er
     if (!again && has_status(execution->newest, STATUS_COMPLETED)) {
         return EXIT_ALREADY_COMPLETED;
     }
-    g_autoptr(Standing) standing = standing_read(execution, resumes(execution, again), error);
+    bool unfinished = execution->instance && !has_status(execution->newest, STATUS_COMPLETED);
+    g_autoptr(Standing) standing = !unfinished || step_records_check_formats(execution, error)
+                                       ? standing_read(execution, resumes(execution, again), error)
+                                       : nullptr;
     if (!standing || !preflight_check(standing, error)) {
         return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILED;
     }

@@ -1,6 +1,7 @@
 #include "reader_node/command/command.h"
 #include "reader_node/repository/abandonment.h"
 #include "reader_node/repository/history.h"
+#include "reader_node/repository/step_record.h"
 #include "shared/node/log.h"
 
 static ExitCode refuse_completed(const Execution *execution) {
@@ -22,7 +23,7 @@ static ExitCode refuse_running(const Execution *execution, const char *reader) {
 ExitCode command_abandon(const Invocation *invocation) {
     Error error = {};
     g_autoptr(Execution) execution = execution_visit(&invocation->settings, invocation->operands[0], &error);
-    if (!execution) {
+    if (!execution || !step_records_check_formats(execution, &error)) {
         return startup_failed(&error);
     }
     if (has_status(execution->newest, STATUS_COMPLETED)) {

@@ -80,7 +80,7 @@ ExitCode command_rejects(const Invocation *invocation) {
     Error error = {};
     g_autoptr(Execution) execution = execution_visit(&invocation->settings, invocation->operands[0], &error);
     g_autoptr(GPtrArray) records = execution ? step_records_read(execution, &error) : nullptr;
-    if (!records) {
+    if (!records || !step_records_check_formats(execution, &error)) {
         return startup_failed(&error);
     }
     int refusal = 0;

@@ -103,7 +103,9 @@ static bool check_step(const Standing *standing, size_t index, Error *error) {
     }
     // A source that is missing may be one that an earlier step has yet to write.
     g_autoptr(Survey) survey = survey_new(job, index, error);
-    return survey ? resumption_check_collections(survey, record, error) &&
+    return survey ? repository_check_target(&standing->execution->repository,
+                                            survey->target.collection.connection, error) &&
+                        resumption_check_collections(survey, record, error) &&
                         file_source_check(standing->execution, survey, record, error)
                   : error->kind == ERROR_PERMANENT;
 }

@@ -193,7 +193,7 @@ ExitCode replay_run(const Settings *settings, const char *name, const char *path
     g_auto(Replay) replay = {.execution = execution_visit(settings, name, &error),
                              .candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_destroy)};
     replay.job = replay.execution && path ? correction_load(replay.execution, path, &error) : nullptr;
-    if (!replay.execution || (path && !replay.job)) {
+    if (!replay.execution || (path && !replay.job) || !step_records_check_formats(replay.execution, &error)) {
         return startup_failed(&error);
     }
     replay.scope = (LogScope){.job = value_text(value_field(value_of_bson(replay.execution->newest), "job")),

@@ -1,5 +1,19 @@
 #include "reader_node/repository/repository.h"
 
+// `*version` is 0 if nothing has been written there.
+static bool read_format(Collection format, int64_t *version, Error *error) {
+    g_autoptr(bson_t) mark = store_find_one(format, BCON_NEW("_id", "format"), nullptr, error);
+    if (!mark) {
+        return FAIL_WITHIN(error, "cannot open the job repository");
+    }
+    *version = value_integer(value_field(value_of_bson(mark), "version"));
+    return bson_empty(mark) || (*version >= 1 && *version <= REPOSITORY_FORMAT) ||
+           FAIL(error, ERROR_USAGE,
+                "the job repository `%s` at %s has format %" PRId64 ", and this release knows 1 to %" PRId64
+                "; upgrade Chunkline, or set another CHUNKLINE_REPOSITORY",
+                format.database, format.connection->label, *version, REPOSITORY_FORMAT);
+}
+
 bool repository_open(Repository *repository, const Settings *settings, Error *error) {
     Connection *connection = connection_named(nullptr, error);
     if (!connection) {
@@ -14,24 +28,24 @@ bool repository_open(Repository *repository, const Settings *settings, Error *er
                                .step_executions = {connection, database, "step_executions"},
                                .partitions = {connection, database, "partitions"},
                                .bindings = {connection, database, "bindings"}};
-    g_autoptr(bson_t) format = store_find_one(repository->format, BCON_NEW("_id", "format"), nullptr, error);
-    if (!format) {
-        return FAIL_WITHIN(error, "cannot open the job repository");
-    }
-    repository->is_new = bson_empty(format);
-    int64_t version = value_integer(value_field(value_of_bson(format), "version"));
-    return repository->is_new || version == REPOSITORY_FORMAT ||
-           FAIL(error, ERROR_USAGE,
-                "the job repository `%s` has format %" PRId64 ", and this release knows format %" PRId64
-                "; upgrade Chunkline, or set another CHUNKLINE_REPOSITORY",
-                database, version, REPOSITORY_FORMAT);
+    return read_format(repository->format, &repository->version, error);
 }
 
+bool repository_check_target(const Repository *repository, Connection *target, Error *error) {
+    int64_t version = 0;
+    return target == repository->format.connection ||
+           read_format((Collection){target, repository->format.database, repository->format.name}, &version,
+                       error);
+}
+
+// The records of format 1 are valid in format 2, so the mark is the whole migration.
 bool repository_mark_format(const Repository *repository, Error *error) {
-    return !repository->is_new ||
-           store_insert(repository->format,
-                        BCON_NEW("0", "{", "_id", "format", "version", BCON_INT64(REPOSITORY_FORMAT), "}"),
-                        error);
+    int64_t version = 0;
+    return repository->version == REPOSITORY_FORMAT ||
+           (store_update(repository->format, BCON_NEW("_id", "format"),
+                         BCON_NEW("$max", "{", "version", BCON_INT64(REPOSITORY_FORMAT), "}"),
+                         UPDATE_OR_INSERT, error) >= 0 &&
+            read_format(repository->format, &version, error));
 }
 
 bool fail_taken_over(Error *error) {

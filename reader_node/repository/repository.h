@@ -4,7 +4,7 @@
 #include "shared/mongo/store.h"
 #include "shared/node/settings.h"
 
-constexpr int64_t REPOSITORY_FORMAT = 1;
+constexpr int64_t REPOSITORY_FORMAT = 2;
 
 typedef struct {
     Collection format;
@@ -15,13 +15,16 @@ typedef struct {
     Collection step_executions;
     Collection partitions;
     Collection bindings;
-    bool is_new;
+    int64_t version; // of the format, when it was opened; 0 if it was new
 } Repository;
 
 // Writes nothing, and refuses a newer format.
 bool repository_open(Repository *repository, const Settings *settings, Error *error);
 
-// Before the first write.
+// The same for the database of that name on a target's cluster, where receipts and rejects lie.
+bool repository_check_target(const Repository *repository, Connection *target, Error *error);
+
+// Before a run's first write. From then on, earlier releases refuse the repository.
 bool repository_mark_format(const Repository *repository, Error *error);
 
 // A reader stamps its term on the documents that it takes over, and its writes match only those with no

@@ -49,6 +49,20 @@ Connection *step_record_target(const bson_t *record, Error *error) {
     return connection_named(value_text(value_field(value_of_bson(record), "target_connection")), error);
 }
 
+bool step_records_check_formats(const Execution *execution, Error *error) {
+    g_autoptr(GPtrArray) records = step_records_read(execution, error);
+    for (guint index = 0; records && index < records->len; index++) {
+        const bson_t *record = records->pdata[index];
+        Connection *target =
+            step_record_may_have_rejects(record) ? step_record_target(record, error) : nullptr;
+        if (target && !repository_check_target(&execution->repository, target, error) &&
+            error->kind == ERROR_USAGE) {
+            return false;
+        }
+    }
+    return records;
+}
+
 bool step_record_may_have_rejects(const bson_t *record) {
     return bson_has_field(record, has_status(record, STATUS_COMPLETED) ? "recipe" : "definition");
 }

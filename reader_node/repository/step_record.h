@@ -26,6 +26,10 @@ const char *step_record_name(const bson_t *record);
 // The cluster that holds the step's receipts and rejects.
 Connection *step_record_target(const bson_t *record, Error *error);
 
+// False if a step of the execution's instance has its receipts and rejects on a cluster of a newer format.
+// A cluster that cannot be asked is left for the work on it to report.
+bool step_records_check_formats(const Execution *execution, Error *error);
+
 // False if it never got to its items, or completed with no skips.
 bool step_record_may_have_rejects(const bson_t *record);
 

@@ -24,6 +24,8 @@ static Status run_phases(StepRun *run, Error *error) {
 static bool take_over(StepRun *run, size_t index, Error *error) {
     run->survey = survey_new(run->execution->job, index, error);
     if (!run->survey ||
+        !repository_check_target(&run->execution->repository, run->survey->target.collection.connection,
+                                 error) ||
         !resumption_check_definition(run->execution->job, index, run->survey->step, run->record, error) ||
         !resumption_check_collections(run->survey, run->record, error) ||
         !file_source_check(run->execution, run->survey, run->record, error)) {

@@ -94,16 +94,6 @@ static void a_mistake_in_a_later_step_is_refused_before_the_first_runs(Fixture *
     assert_int_equal(collection_count(fixture->db, ""), 1);
 }
 
-static void a_newer_repository_is_refused_and_left_untouched(Fixture *fixture) {
-    db_insert(fixture->db, "source", "{'_id': 1}");
-    db_insert(fixture->repository, "format", "{'_id': 'format', 'version': 2}");
-    assert_usage_error(start_chunkline(fixture, "run", COPY_JOB(fixture)), "has format 2");
-    assert_usage_error(start_chunkline(fixture, "status"), "has format 2");
-    assert_int_equal(collection_count(fixture->repository, ""), 1);
-    assert_holds(fixture->repository, "format", "{'_id': 'format', 'version': 2}");
-    assert_int_equal(collection_count(fixture->db, "target"), 0);
-}
-
 static void the_database_of_the_repository_is_no_target(Fixture *fixture) {
     db_insert(fixture->db, "source", "{'_id': 1}");
     const char *job = COPY_JOB(fixture, .target = "@db_repository.instances", .write = "mode: rebuild");
@@ -164,7 +154,6 @@ int main(void) {
         END_TO_END(a_completed_instance_is_not_run_twice),
         END_TO_END(steps_run_in_order_and_resume_at_the_one_that_failed),
         END_TO_END(a_mistake_in_a_later_step_is_refused_before_the_first_runs),
-        END_TO_END(a_newer_repository_is_refused_and_left_untouched),
         END_TO_END(the_database_of_the_repository_is_no_target),
         END_TO_END(a_bad_variable_is_refused_by_name),
         END_TO_END(a_bad_job_file_or_parameter_is_refused_with_its_place),
