@@ -94,6 +94,10 @@ Header header_decode(GBytes *frame) {
         input.offset != input.size) {
         return (Header){};
     }
+    // The broker adds up the workers' threads, and must be able to send the sum.
+    if (header.type != MESSAGE_BROKER_ALIVE && header.threads > UINT32_MAX) {
+        return (Header){};
+    }
     if (scalar.via.str.size > 0) {
         memcpy(header.name, scalar.via.str.ptr, scalar.via.str.size);
     }

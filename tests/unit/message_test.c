@@ -9,7 +9,7 @@ static Header decode(const void *bytes, size_t size) {
 #define DECODE(literal) decode(literal, sizeof(literal) - 1)
 
 // A WORK with the numbers 1 to 8, up to its name.
-#define UP_TO_NAME "\x9b\x01\x09\x01\x02\x03\x04\x05\x06\x07\x08"
+#define UP_TO_NAME "\x9b\x02\x09\x01\x02\x03\x04\x05\x06\x07\x08"
 
 static void the_bytes_on_the_wire_are_fixed(void **) {
     static const char WIRE[] = UP_TO_NAME "\xa2hi";
@@ -48,17 +48,20 @@ static void a_header_cut_anywhere_is_unreadable(void **) {
 
 static void malformed_headers_are_unreadable(void **) {
     g_autoptr(GBytes) too_large = header_encode(&(Header){.type = MESSAGE_WORK, .bytes = UINT64_MAX});
+    g_autoptr(GBytes) too_many =
+        header_encode(&(Header){.type = MESSAGE_WORKER_ALIVE, .threads = 1ULL << 32});
     char long_name[sizeof UP_TO_NAME + 1 + sizeof((Header){}).name] = UP_TO_NAME "\xd9\x60";
     const Header malformed[] = {
         header_decode(too_large),
+        header_decode(too_many),
         decode(long_name, sizeof long_name),
         DECODE("GET / HTTP/1.1"),
         DECODE(UP_TO_NAME "\xa0\x00"),                              // a byte too many
         DECODE(UP_TO_NAME "\x08"),                                  // a number for the name
-        DECODE("\x9a\x01\x09\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // the wrong count
-        DECODE("\x9b\x01\x09\xff\x02\x03\x04\x05\x06\x07\x08\xa0"), // a negative number
-        DECODE("\x9b\x01\x7f\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // an unknown type
-        DECODE("\x9b\x01\x01\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // a type that is never sent
+        DECODE("\x9a\x02\x09\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // the wrong count
+        DECODE("\x9b\x02\x09\xff\x02\x03\x04\x05\x06\x07\x08\xa0"), // a negative number
+        DECODE("\x9b\x02\x7f\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // an unknown type
+        DECODE("\x9b\x02\x01\x01\x02\x03\x04\x05\x06\x07\x08\xa0"), // a type that is never sent
     };
     for (size_t index = 0; index < G_N_ELEMENTS(malformed); index++) {
         assert_int_equal(malformed[index].type, MESSAGE_UNREADABLE);
@@ -77,15 +80,15 @@ static void a_huge_claimed_length_reserves_no_memory(void **) {
     assert_true(before > 0);
     assert_int_equal(DECODE("\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
     assert_int_equal(DECODE("\x9b\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
-    assert_int_equal(DECODE("\x9b\x01\x09\xdf\x02\x00\x00\x00").type, MESSAGE_UNREADABLE);
+    assert_int_equal(DECODE("\x9b\x02\x09\xdf\x02\x00\x00\x00").type, MESSAGE_UNREADABLE);
     assert_int_equal(DECODE(UP_TO_NAME "\xdb\x7f\xff\xff\xff").type, MESSAGE_UNREADABLE);
     assert_in_range(peak_address_space_kb() - before, 0, 100'000);
 }
 
 static void another_version_is_recognized_whatever_follows(void **) {
-    Header header = DECODE("\x92\x02\xc0");
+    Header header = DECODE("\x92\x01\xc0");
     assert_int_equal(header.type, MESSAGE_OTHER_VERSION);
-    assert_int_equal(header.version, 2);
+    assert_int_equal(header.version, 1);
 }
 
 int main(void) {
