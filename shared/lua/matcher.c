@@ -7,6 +7,10 @@ static bool in_class(char character, char name) {
         ['a'] = G_ASCII_ALPHA, ['c'] = G_ASCII_CNTRL, ['d'] = G_ASCII_DIGIT, ['g'] = G_ASCII_GRAPH,
         ['l'] = G_ASCII_LOWER, ['p'] = G_ASCII_PUNCT, ['s'] = G_ASCII_SPACE, ['u'] = G_ASCII_UPPER,
         ['w'] = G_ASCII_ALNUM, ['x'] = G_ASCII_XDIGIT};
+    // The manual has dropped `%z`, but Lua still takes it.
+    if (g_ascii_tolower(name) == 'z') {
+        return (character == '\0') != g_ascii_isupper(name);
+    }
     guint16 class = g_ascii_isalpha(name) ? CLASSES[name | ' '] : 0;
     if (!class) {
         return character == name;

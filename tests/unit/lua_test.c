@@ -283,6 +283,10 @@ static char *random_text(GRand *random, const char *const *parts, int part_count
     return g_string_free(text, false);
 }
 
+static void percent_z_is_the_nul_character(void **) {
+    assert_evaluates("(('a\\0z'):gsub('%z', '-')), (('a\\0z'):gsub('[%Z]', '')) == '\\0'", "'a-z', true");
+}
+
 static void patterns_match_as_in_the_standard_library(void **) {
     static const char TRY[] =
         "local s, p, i = ...; local out = {}\n"
@@ -370,6 +374,7 @@ int main(void) {
         cmocka_unit_test(garbage_does_not_count_against_the_memory_limit),
         cmocka_unit_test(the_largest_document_passes),
         cmocka_unit_test(random_documents_come_back_with_their_bytes),
+        cmocka_unit_test(percent_z_is_the_nul_character),
         cmocka_unit_test(patterns_match_as_in_the_standard_library),
         cmocka_unit_test(a_job_file_checks_its_scripts),
         cmocka_unit_test(a_script_file_travels_in_the_step),
