@@ -4,6 +4,7 @@
 #include "shared/lua/decimals.h"
 #include "shared/lua/encode.h"
 #include "shared/lua/library.h"
+#include "shared/value/number_text.h"
 #include "shared/value/order.h"
 
 static const char METATABLE = 0;
@@ -130,8 +131,7 @@ static int spell(lua_State *lua) {
         lua_pushstring(lua, text);
         return 1;
     case BSON_TYPE_DECIMAL128:
-        bson_decimal128_to_string(
-            &(bson_decimal128_t){.low = read_uint64(value.data), .high = read_uint64(value.data + 8)}, text);
+        number_spell(value, text);
         lua_pushstring(lua, text);
         return 1;
     case BSON_TYPE_DATE_TIME:

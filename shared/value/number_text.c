@@ -91,6 +91,10 @@ static int spell_double(double real, char *text) {
 size_t number_spell(Value number, char text[static NUMBER_TEXT_BYTES]) {
     if (number.type == BSON_TYPE_DECIMAL128) {
         Decimal decimal = decimal_read(number.data);
+        // A coefficient of 35 digits stands for zero, but libbson would print it.
+        decimal = bid128_isZero(decimal)
+                      ? bid128_add(decimal, decimal, BID_ROUNDING_TO_NEAREST, &(_IDEC_flags){})
+                      : decimal;
         bson_decimal128_to_string(&(bson_decimal128_t){.low = decimal.w[0], .high = decimal.w[1]}, text);
         return strlen(text);
     }

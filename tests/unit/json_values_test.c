@@ -235,6 +235,12 @@ static void a_date_outside_four_digit_years_has_a_sign(void **) {
     assert_string_equal(text, "+292278994-08-17T07:12:55.807Z");
 }
 
+static void a_decimal_with_an_oversized_coefficient_is_zero(void **) {
+    const uint64_t words[] = {0, GUINT64_TO_LE(0xb041'ffff'ffff'ffff)};
+    g_autofree char *text = written((Value){(const uint8_t *)words, sizeof words, BSON_TYPE_DECIMAL128});
+    assert_string_equal(text, "{'$numberDecimal':'-0'}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_is_read_and_written_as_libbson_understands_it),
@@ -245,6 +251,7 @@ int main(void) {
         cmocka_unit_test(what_would_come_back_changed_is_not_written),
         cmocka_unit_test(doubles_come_back_from_the_fewest_digits),
         cmocka_unit_test(a_date_outside_four_digit_years_has_a_sign),
+        cmocka_unit_test(a_decimal_with_an_oversized_coefficient_is_zero),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -2,7 +2,7 @@
 
 #include "shared/pipeline/expression/result.h"
 #include "shared/value/civil.h"
-#include "shared/value/decimal.h"
+#include "shared/value/number_text.h"
 
 bool text_read(Value value, const char *role, Text *text, Error *error) {
     if (value.type != BSON_TYPE_UTF8) {
@@ -37,8 +37,7 @@ static bool spell(Value value, char spelt[static BSON_DECIMAL128_STRING], Error 
         g_ascii_formatd(spelt, BSON_DECIMAL128_STRING, "%g", number_double(value));
         return true;
     case BSON_TYPE_DECIMAL128:
-        bson_decimal128_to_string(
-            &(bson_decimal128_t){.low = read_uint64(value.data), .high = read_uint64(value.data + 8)}, spelt);
+        number_spell(value, spelt);
         return true;
     case BSON_TYPE_DATE_TIME:
         return spell_date(value_integer(value), spelt, error);
