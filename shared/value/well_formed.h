@@ -9,3 +9,6 @@ constexpr int CHECKED_LEVELS = 400;
 
 // Whether the bytes are exactly one document, of at most `levels` levels.
 bool document_is_well_formed(const uint8_t *bytes, size_t size, int levels);
+
+// The same for what a peer sends. It passes all that the server stores, which does not look into binary data.
+bool document_is_readable(const uint8_t *bytes, size_t size);

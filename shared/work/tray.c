@@ -1,5 +1,6 @@
 #include "shared/work/tray.h"
 #include "shared/receipt/reject.h"
+#include "shared/value/well_formed.h"
 
 bool tray_fill(Tray *tray, GBytes *items, Error *error) {
     tray_release(tray);
@@ -19,6 +20,17 @@ bool tray_fill(Tray *tray, GBytes *items, Error *error) {
         g_array_append_val(tray->items, item);
     }
     return true;
+}
+
+bool tray_fill_checked(Tray *tray, GBytes *items, Error *error) {
+    bool filled = tray_fill(tray, items, error);
+    for (guint index = 0; filled && index < tray->items->len; index++) {
+        Value item = tray_item(tray, index);
+        filled = document_is_readable(item.data, item.size) ||
+                 FAIL(error, ERROR_PERMANENT, "item %u of the chunk is damaged, or has more than %d levels",
+                      index + 1, CHECKED_LEVELS);
+    }
+    return filled;
 }
 
 bool tray_fill_records(Tray *tray, Records *records, Error *error) {

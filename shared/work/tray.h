@@ -17,6 +17,9 @@ typedef struct {
 // Consumes the bytes, which are documents end to end. Release the tray after a failure too.
 bool tray_fill(Tray *tray, GBytes *items, Error *error);
 
+// The same for a peer's bytes, which are checked throughout.
+bool tray_fill_checked(Tray *tray, GBytes *items, Error *error);
+
 // The same with a file's records, which it consumes.
 bool tray_fill_records(Tray *tray, Records *records, Error *error);
 
