@@ -64,6 +64,7 @@ help:
 	@echo '              too, TEST_LANES programs at once'
 	@echo 'make bench    compare with the peers; tests/bench/choices.h lists its variables'
 	@echo 'make chaos    put jobs through 1,000 faults; docs/testing/chaos.md lists its variables'
+	@echo 'make fuzz     fuzz each decoder and parser for FUZZ_SECONDS, 30 by default'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
@@ -134,6 +135,35 @@ test: setup
 demo bench: setup
 	$(MAKE) $(JOBS) tools
 	tests/scripts/with-mongod.sh tests/scripts/$@.sh $(BUILD)
+
+.PHONY: fuzz
+# libFuzzer is clang's, so the code is compiled once more. With muldefs, the targets' stand-ins come first.
+FUZZED := $(call sources_in,tests/fuzz) tests/support/testing.c $(filter-out %/main.c,$(PRODUCT))
+FUZZ_OPTIONS := -O1 -gline-tables-only -fsanitize=address,undefined,fuzzer -fno-sanitize-recover=all
+
+$(BUILD)/fuzz/precompiled.pch: $(COMMON_HEADER)
+	@mkdir -p $(@D)
+	clang-22 $(LANGUAGE) $(FUZZ_OPTIONS) -o $@ $<
+
+$(BUILD)/fuzz/obj/%.o: %.c $(BUILD)/fuzz/precompiled.pch
+	@mkdir -p $(@D)
+	clang-22 $(LANGUAGE) $(FUZZ_OPTIONS) -include-pch $(BUILD)/fuzz/precompiled.pch -MMD -MP -c -o $@ $<
+
+$(BUILD)/fuzz/fuzzer: CC := clang-22
+$(BUILD)/fuzz/fuzzer: OPTIMIZE := $(FUZZ_OPTIONS)
+$(BUILD)/fuzz/fuzzer: $(FUZZED:%.c=$(BUILD)/fuzz/obj/%.o)
+	$(LINK) -lcmocka -z muldefs
+
+$(BUILD)/tests/unit/fuzz_seeds_test: $(call objects_of,tests/unit/fuzz_seeds_test.c $(wildcard tests/fuzz/*.c)) $(SUPPORT) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -fno-lto -lcmocka -z muldefs
+
+fuzz:
+	@tests/scripts/install-packages.sh --fuzzer
+	$(MAKE) -s $(JOBS) $(BUILD)/fuzz/fuzzer
+	@tests/scripts/fuzz.sh $(BUILD)/fuzz
+
+-include $(FUZZED:%.c=$(BUILD)/fuzz/obj/%.d)
 
 C_FILES := $(shell find shared broker worker_node reader_node tests docs/examples -name '*.[ch]')
 

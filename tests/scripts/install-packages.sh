@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing; with --linters, also those of `make lint`.
+# Installs the Debian packages that are missing; with --linters or --fuzzer, also those of `make lint` or
+# `make fuzz`.
 set -euo pipefail
 
 wanted=(pkg-config libglib2.0-dev libzmq3-dev libczmq-dev libmsgpack-dev libmongoc-dev libfyaml-dev
@@ -8,8 +9,9 @@ wanted=(pkg-config libglib2.0-dev libzmq3-dev libczmq-dev libmsgpack-dev libmong
 case "$*" in
 '') ;;
 --linters) wanted+=(clang-22 clang-format-22 clang-tidy-22 shellcheck) ;;
+--fuzzer) wanted+=(clang-22 libclang-rt-22-dev llvm-22) ;;
 *)
-    echo "usage: $0 [--linters]" >&2
+    echo "usage: $0 [--linters | --fuzzer]" >&2
     exit 2
     ;;
 esac
