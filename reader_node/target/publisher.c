@@ -2,6 +2,7 @@
 
 #include "reader_node/delivery/tickets.h"
 #include "shared/mongo/retry.h"
+#include "shared/mongo/sessions.h"
 
 static Collection publishers(const StepRun *run) {
     return (Collection){run->survey->target.collection.connection, run->execution->settings->repository,
@@ -49,7 +50,8 @@ bool publisher_record_plan(const StepRun *run, const char *plan, Error *error) {
     return record(run, BCON_NEW("plan", BCON_UTF8(plan), "done", BCON_BOOL(true)), error);
 }
 
-bool publisher_record_session(const StepRun *run, const Client *client, Error *error) {
-    const bson_t *session = mongoc_client_session_get_lsid(client->session);
-    return record(run, BCON_NEW("session", BCON_DOCUMENT(session), "done", BCON_BOOL(false)), error);
+bool publisher_record_session(const StepRun *run, Client *client, Error *error) {
+    g_autoptr(bson_t) session = session_identify(client, error);
+    return session &&
+           record(run, BCON_NEW("session", BCON_DOCUMENT(session), "done", BCON_BOOL(false)), error);
 }

@@ -12,4 +12,4 @@ bool publisher_take_over(const StepRun *run, const char *own_plan, bool *resumab
 bool publisher_record_plan(const StepRun *run, const char *plan, Error *error);
 
 // Before the reader itself opens a transaction on the target.
-bool publisher_record_session(const StepRun *run, const Client *client, Error *error);
+bool publisher_record_session(const StepRun *run, Client *client, Error *error);

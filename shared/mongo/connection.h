@@ -14,6 +14,8 @@ typedef struct {
     int64_t patience_ms; // how long to keep trying
     _Atomic int64_t gave_up_at;
     _Atomic int64_t complained_at;
+    bson_t *_Atomic user; // {uid}, by which the server knows whose a session is; see sessions.h
+    atomic_bool has_failed_to_kill;
 } Connection;
 
 // Checks every CHUNKLINE_MONGO_URI variable. Nothing is dialled until it is used.

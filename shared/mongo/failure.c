@@ -8,6 +8,7 @@ static ErrorKind kind_of_code(int64_t code) {
     case 50:    // MaxTimeMSExpired: we set it only on writes that may wait for a transaction
     case 112:   // WriteConflict
     case 251:   // NoSuchTransaction
+    case 272:   // MigrationConflict: a range has moved to another shard since the transaction began
     case 11601: // Interrupted, as by killSessions
         return ERROR_CONFLICT;
     case 6:     // HostUnreachable
@@ -28,6 +29,7 @@ static ErrorKind kind_of_code(int64_t code) {
     case 10107: // NotWritablePrimary
     case 11600: // InterruptedAtShutdown
     case 11602: // InterruptedDueToReplStateChange
+    case 13388: // StaleConfig: a range is moving to another shard
     case 13435: // NotPrimaryNoSecondaryOk
     case 13436: // NotPrimaryOrSecondary
         return ERROR_TRANSIENT;
@@ -45,6 +47,7 @@ bool failure_is_of_document(const Error *error) {
     case 28:    // PathNotViable
     case 52:    // DollarPrefixedFieldName
     case 53:    // InvalidIdField
+    case 54:    // NotSingleValueField: an array in a shard key
     case 55:    // InvalidDBRef
     case 56:    // EmptyFieldName
     case 57:    // DottedFieldName
@@ -72,7 +75,17 @@ bool failure_is_of_document(const Error *error) {
     }
 }
 
+// The server quotes the whole command, with the user's documents. Its name and collection say enough.
+static char *explain_denial(const char *message) {
+    const char *command = strstr(message, " { ");
+    size_t kept = command ? (size_t)(command - message) + strcspn(command, ",") : strlen(message);
+    return g_strdup_printf("%.*s%s; the URI needs a user with the privileges that docs/deployments.md lists",
+                           (int)kept, message, message[kept] ? " }" : "");
+}
+
 static void set_from_code(Error *error, int64_t code, const char *message) {
+    g_autofree char *denial = code == SERVER_UNAUTHORIZED && message ? explain_denial(message) : nullptr;
+    message = denial ? denial : message;
     if (code == SERVER_COLLECTION_UUID_MISMATCH) {
         message = "the collection was dropped or replaced while the job ran, or the connection leads to "
                   "another cluster";

@@ -5,6 +5,7 @@
 #include "shared/value/value.h"
 
 typedef enum {
+    SERVER_UNAUTHORIZED = 13,
     SERVER_AUTHENTICATION_FAILED = 18,
     SERVER_NAMESPACE_NOT_FOUND = 26,
     SERVER_NAMESPACE_EXISTS = 48,

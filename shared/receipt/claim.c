@@ -1,5 +1,7 @@
 #include "shared/receipt/claim.h"
 
+#include "shared/mongo/sessions.h"
+
 static bool evict_earlier_holder(Client *client, Collection receipts, const bson_t *id, int64_t attempt,
                                  Error *error) {
     g_autoptr(GPtrArray) found =
@@ -29,12 +31,16 @@ bool claim_take(Claim *claim, Client *client, const Assignment *assignment, int6
     if (contested && !evict_earlier_holder(client, receipts, id, attempt, error)) {
         return false;
     }
+    g_autoptr(bson_t) session = session_identify(client, error);
+    if (!session) {
+        return false;
+    }
     g_autofree char *holder = g_uuid_string_random();
     g_autoptr(bson_t) fields = BCON_NEW("holder", BCON_UTF8(holder), "attempt", BCON_INT64(attempt),
                                         "partition", BCON_INT64(assignment->partition));
     range_append_to(fields, assignment->range);
     value_append_to(fields, "range_end", assignment->range_end);
-    BSON_APPEND_DOCUMENT(fields, "session", mongoc_client_session_get_lsid(client->session));
+    BSON_APPEND_DOCUMENT(fields, "session", session);
     g_autoptr(bson_t) claimable = bson_copy(id);
     BCON_APPEND(claimable, "void", BCON_BOOL(false), "attempt", "{", "$lte",
                 BCON_INT64(contested ? attempt : 0), "}");

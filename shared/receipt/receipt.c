@@ -1,5 +1,7 @@
 #include "shared/receipt/receipt.h"
 
+#include "shared/mongo/sessions.h"
+
 Receipt receipt_from(const bson_t *document) {
     Value stored = value_of_bson(document);
     return (Receipt){.ticket = value_integer(value_at_path(stored, "_id.ticket")),
@@ -20,11 +22,5 @@ Collection receipts_in(Connection *target, const char *repository) {
 
 bool receipt_evict_holder(Client *client, const bson_t *document, Error *error) {
     Value session = value_field(value_of_bson(document), "session");
-    if (value_missing(session) || receipt_from(document).done) {
-        return true;
-    }
-    g_autoptr(bson_t) id = value_to_bson(session);
-    g_autoptr(bson_t) command = BCON_NEW("killSessions", "[", BCON_DOCUMENT(id), "]");
-    g_autoptr(bson_t) reply = client_read(client, "admin", command, error);
-    return reply;
+    return value_missing(session) || receipt_from(document).done || session_kill(client, session, error);
 }

@@ -123,7 +123,11 @@ Mongod *fixture_mongod(Fixture *fixture, MongodOptions options) {
 }
 
 mongoc_database_t *fixture_connect(Fixture *fixture, const char *uri) {
-    return keep_database(fixture, keep_client(fixture, uri), fixture->db_name);
+    return fixture_connect_to(fixture, uri, fixture->db_name);
+}
+
+mongoc_database_t *fixture_connect_to(Fixture *fixture, const char *uri, const char *database) {
+    return keep_database(fixture, keep_client(fixture, uri), database);
 }
 
 void fail_point_set(Fixture *fixture, const char *mode, const char *format, ...) {

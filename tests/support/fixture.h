@@ -77,6 +77,7 @@ Process *fixture_start(Fixture *fixture, const char *const *command, const char 
 // A further server, and the database of the test's name on a server.
 Mongod *fixture_mongod(Fixture *fixture, MongodOptions options);
 mongoc_database_t *fixture_connect(Fixture *fixture, const char *uri);
+mongoc_database_t *fixture_connect_to(Fixture *fixture, const char *uri, const char *database);
 
 // Sets the main server's failCommand fail point, until it is cleared or the test ends. `mode` is JSON, such
 // as "'alwaysOn'" or "{'times': 2}", and the format gives the fields of its data:
