@@ -87,9 +87,21 @@ bool reply_check_writes(const bson_t *reply, Error *error) {
     return value_missing(first);
 }
 
-bool client_start_session(Client *client, Error *error) {
+bool client_is_routed(const Client *client, bool *routed, Error *error) {
+    bson_error_t cause;
+    mongoc_server_description_t *server = mongoc_client_select_server(client->driver, true, nullptr, &cause);
+    if (!server) {
+        failure_of_driver(error, &cause, nullptr);
+        return false;
+    }
+    *routed = g_str_equal(mongoc_server_description_type(server), "Mongos");
+    mongoc_server_description_destroy(server);
+    return true;
+}
+
+static bool start_session(Client *client, bool causal, Error *error) {
     mongoc_session_opt_t *options = mongoc_session_opts_new();
-    mongoc_session_opts_set_causal_consistency(options, false);
+    mongoc_session_opts_set_causal_consistency(options, causal);
     bson_error_t cause;
     client->session = mongoc_client_start_session(client->driver, options, &cause);
     mongoc_session_opts_destroy(options);
@@ -97,6 +109,14 @@ bool client_start_session(Client *client, Error *error) {
         failure_of_driver(error, &cause, nullptr);
     }
     return client->session;
+}
+
+bool client_start_session(Client *client, Error *error) {
+    return start_session(client, false, error);
+}
+
+bool client_start_causal_session(Client *client, Error *error) {
+    return start_session(client, true, error);
 }
 
 bool client_begin(Client *client, Error *error) {

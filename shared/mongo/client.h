@@ -9,6 +9,7 @@ typedef struct {
     Connection *connection;
     mongoc_client_t *driver;
     mongoc_client_session_t *session;
+    bool knows_time; // see freshness.h
 } Client;
 
 Client client_open(Connection *connection);
@@ -28,7 +29,11 @@ bson_t *client_write_tentatively(Client *client, const char *database, const bso
 // Fails with the first of a reply's `writeErrors`.
 bool reply_check_writes(const bson_t *reply, Error *error);
 
+// Whether the connection leads to a sharded cluster's router.
+bool client_is_routed(const Client *client, bool *routed, Error *error);
+
 bool client_start_session(Client *client, Error *error);
+bool client_start_causal_session(Client *client, Error *error); // whose reads never go back in time
 bool client_begin(Client *client, Error *error);
 bool client_commit(Client *client, Error *error);
 void client_abort(Client *client); // if a transaction is open

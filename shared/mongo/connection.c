@@ -62,6 +62,14 @@ static bool add_connection(const char *program, const char *variable, const char
                                    MIN(patience, SELECTION_TURN_MS));
     // Our threads bound the number of clients, and one thread may hold several.
     mongoc_uri_set_option_as_int32(uri, MONGOC_URI_MAXPOOLSIZE, INT32_MAX);
+    // At this level, a shard also gives its stale copies of the documents that have moved to another.
+    if (g_strcmp0(mongoc_read_concern_get_level(mongoc_uri_get_read_concern(uri)),
+                  MONGOC_READ_CONCERN_LEVEL_AVAILABLE) == 0) {
+        mongoc_read_concern_t *concern = mongoc_read_concern_new();
+        mongoc_read_concern_set_level(concern, MONGOC_READ_CONCERN_LEVEL_LOCAL);
+        mongoc_uri_set_read_concern(uri, concern);
+        mongoc_read_concern_destroy(concern);
+    }
     if (!mongoc_uri_get_appname(uri)) {
         mongoc_uri_set_appname(uri, program);
     }
@@ -89,6 +97,19 @@ bool connections_load(const char *program, Error *error) {
     return good;
 }
 
+// The driver would only fail to connect, and not say why.
+static bool check_tls_files(const Connection *connection, Error *error) {
+    static const char *const OPTIONS[] = {"tlsCAFile", "tlsCertificateKeyFile"};
+    for (size_t index = 0; index < G_N_ELEMENTS(OPTIONS); index++) {
+        const char *path = mongoc_uri_get_option_as_utf8(connection->uri, OPTIONS[index], nullptr);
+        if (path && mongoc_uri_get_tls(connection->uri) && access(path, R_OK) != 0) {
+            return FAIL(error, ERROR_USAGE, "cannot read %s, the %s for %s: %s", path, OPTIONS[index],
+                        connection->label, g_strerror(errno));
+        }
+    }
+    return true;
+}
+
 Connection *connection_named(const char *name, Error *error) {
     g_autofree char *suffix = name ? g_ascii_strup(name, -1) : nullptr;
     g_autofree char *variable = g_strjoin("_", VARIABLE, suffix, nullptr);
@@ -101,6 +122,9 @@ Connection *connection_named(const char *name, Error *error) {
     }
     LOCKED(&pools);
     if (!connection->pool) {
+        if (!check_tls_files(connection, error)) {
+            return nullptr;
+        }
         bson_error_t cause;
         connection->pool = mongoc_client_pool_new_with_error(connection->uri, &cause);
         if (!connection->pool) {

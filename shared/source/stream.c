@@ -1,33 +1,45 @@
 #include "shared/source/stream.h"
 
+#include "shared/mongo/freshness.h"
+
 // The server's own 16 MiB batches would be most of a node's memory, and all read in vain if it is killed.
 constexpr int64_t BATCH_BYTES = 2 << 20;
 constexpr int64_t FIRST_BATCH_ITEMS = 256;
 
-static bson_t *start(Stream *stream, Place place, bson_t *options) {
+static bool start(Stream *stream, Place place, ReadFrom from, bson_t *options) {
     stream_close(stream);
     stream->batch_items = FIRST_BATCH_ITEMS;
     stream->seen_items = stream->seen_bytes = 0;
     // The driver silently keeps a `batchSize` that is not a long.
     BCON_APPEND(options, "allowDiskUse", BCON_BOOL(true), "batchSize", BCON_INT64(FIRST_BATCH_ITEMS));
     value_append_to(options, "collectionUUID", place.uuid);
-    return options;
+    return freshness_await(&stream->client, place.database, place.collection, from, options,
+                           &stream->failure);
 }
 
 void stream_find(Stream *stream, Place place, bson_t *filter, bson_t *options, ReadFrom from) {
     g_autoptr(bson_t) owned = filter;
-    g_autoptr(bson_t) all_options = start(stream, place, options);
-    stream->cursor = client_find(&stream->client, place.database, place.collection, owned, all_options, from);
+    g_autoptr(bson_t) all_options = options;
+    if (start(stream, place, from, all_options)) {
+        stream->cursor =
+            client_find(&stream->client, place.database, place.collection, owned, all_options, from);
+    }
 }
 
 void stream_aggregate(Stream *stream, Place place, bson_t *stages, ReadFrom from) {
     g_autoptr(bson_t) owned = stages;
-    g_autoptr(bson_t) options = start(stream, place, bson_new());
-    stream->cursor =
-        client_aggregate(&stream->client, place.database, place.collection, owned, options, from);
+    g_autoptr(bson_t) options = bson_new();
+    if (start(stream, place, from, options)) {
+        stream->cursor =
+            client_aggregate(&stream->client, place.database, place.collection, owned, options, from);
+    }
 }
 
 bool stream_next(Stream *stream, Value *document, Error *error) {
+    if (!stream->cursor) {
+        *error = stream->failure;
+        return false;
+    }
     if (!cursor_next(stream->cursor, document, error)) {
         stream_close(stream);
         return false;

@@ -11,9 +11,10 @@ typedef struct {
     int64_t batch_items; // asked for
     int64_t seen_items;  // of this batch
     int64_t seen_bytes;
+    Error failure; // why it could not be opened
 } Stream;
 
-// Both consume their documents.
+// Both consume their documents. What they read is as fresh as shared/mongo/freshness.h says.
 void stream_find(Stream *stream, Place place, bson_t *filter, bson_t *options, ReadFrom from);
 void stream_aggregate(Stream *stream, Place place, bson_t *stages, ReadFrom from);
 
