@@ -4,14 +4,16 @@
 #include "reader_node/output/output_file.h"
 #include "reader_node/partition/field_index.h"
 #include "reader_node/step/foreign.h"
+#include "reader_node/step/sharding.h"
 #include "shared/file/records.h"
 #include "shared/pipeline/pipeline.h"
 #include "shared/source/estimate.h"
 #include "shared/source/position.h"
+#include "shared/source/scan.h"
+#include "shared/step/shard_key.h"
 #include <sys/stat.h>
 
 constexpr int64_t WIRE_VERSION_OF_8_0 = 25;
-constexpr int SERVER_UNAUTHORIZED = 13;
 
 bool survey_blame(const Survey *survey, const char *key_path, Error *error) {
     error->kind = ERROR_USAGE;
@@ -38,6 +40,14 @@ static bson_t *look_at(const Survey *survey, const Namespace *name, const char *
     if (value_integer(value_field(value_of_bson(hello), "maxWireVersion")) < WIRE_VERSION_OF_8_0) {
         usable = REFUSE(survey, key_path, error, "the server at %s is older than MongoDB 8.0",
                         collection.connection->label);
+    } else if (value_integer(value_field(value_of_bson(hello), "secondary")) &&
+               bson_has_field(hello, "primary")) {
+        usable =
+            REFUSE(survey, key_path, error,
+                   "%s leads straight to a secondary, which cannot tell whether it has the latest writes; "
+                   "add replicaSet=%s to the URI, "
+                   "and readPreference=secondary to read from one",
+                   collection.connection->label, value_text(value_field(value_of_bson(hello), "setName")));
     } else if (catalog_exists(catalog) && strcmp(catalog_type(catalog), "collection") != 0) {
         usable = REFUSE(survey, key_path, error,
                         "%s.%s is a %s, which has no index on _id to resume by; use a plain collection",
@@ -148,16 +158,23 @@ static bool check_key(const Survey *survey, Error *error) {
                   survey->step->target.collection, fields);
 }
 
-static bool check_not_sharded(const Survey *survey, Error *error) {
+static bool check_sharding(Survey *survey, Error *error) {
     Collection target = survey->target.collection;
-    g_autofree char *name = g_strjoin(".", target.database, target.name, nullptr);
-    g_autoptr(bson_t) sharding = store_find_one(
-        (Collection){target.connection, "config", "collections"},
-        BCON_NEW("_id", BCON_UTF8(name), "unsplittable", "{", "$ne", BCON_BOOL(true), "}"), nullptr, error);
-    return sharding &&
-           (bson_empty(sharding) ||
+    survey->shard_key = catalog_exists(&survey->target) ? sharding_key_of(target, error) : bson_new();
+    return survey->shard_key &&
+           (bson_empty(survey->shard_key) || survey->step->mode != WRITE_REBUILD ||
             REFUSE(survey, "write.mode", error,
-                   "%s is sharded, and a rebuild would not keep that; use insert or upsert", name));
+                   "%s.%s is sharded, and a rebuild would not keep that; use insert or upsert",
+                   target.database, target.name));
+}
+
+// A scan by `_id` reports two documents that have one. In a field's order, they need not be neighbours.
+static bool may_miss_repeated_ids(const Survey *survey) {
+    if (step_reads_files(survey->step) || survey->groups || !scan_order_field(survey->step)) {
+        return false;
+    }
+    g_autoptr(bson_t) key = sharding_key_of(survey->source.collection, &(Error){});
+    return !key || shard_key_lets_ids_repeat(value_of_bson(key));
 }
 
 static bool order_matters(const StepDefinition *step, bool own_keys, bool may_clash) {
@@ -178,8 +195,14 @@ static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Erro
     bool own_keys =
         key_is_id(step) && (fate == ID_DROPPED || (fate == ID_KEPT && !catalog_is_collated(&survey->target)));
     bool may_clash = catalog_has_unique_index(&survey->target);
-    survey->ordered = order_matters(step, own_keys, may_clash);
-    survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash ? PATH_BY_KEY : PATH_TRANSACTION;
+    survey->ordered =
+        order_matters(step, own_keys, may_clash) ||
+        // No index finds one `_id` on two shards. Workers look for it, and see only what is committed.
+        (step->mode == WRITE_INSERT && !own_keys &&
+         shard_key_lets_ids_repeat(value_of_bson(survey->shard_key)));
+    survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash && !may_miss_repeated_ids(survey)
+                       ? PATH_BY_KEY
+                       : PATH_TRANSACTION;
     if (step_writes_file(step)) {
         survey->ordered = false;
         survey->path = PATH_RETURN;
@@ -193,14 +216,11 @@ static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Erro
                   survey->target.collection.connection->label);
 }
 
-static bool is_from_router(Value hello) {
-    return g_strcmp0(value_text(value_field(hello, "msg")), "isdbgrid") == 0;
-}
-
 // A restored copy may have the same UUID, but not on the same server.
 static bool may_be_one_cluster(Value source_hello, Value hello) {
-    return is_from_router(hello) || value_identical(value_at_path(hello, "topologyVersion.processId"),
-                                                    value_at_path(source_hello, "topologyVersion.processId"));
+    return hello_is_from_router(hello) ||
+           value_identical(value_at_path(hello, "topologyVersion.processId"),
+                           value_at_path(source_hello, "topologyVersion.processId"));
 }
 
 static bool check_output(Survey *survey, Error *error) {
@@ -223,7 +243,6 @@ static bool check_output(Survey *survey, Error *error) {
 
 static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value hello, Error *error) {
     const StepDefinition *step = survey->step;
-    bool is_router = is_from_router(hello);
     if (one_cluster && !step_is_in_place(step) && catalog_exists(&survey->source) &&
         value_identical(catalog_uuid(&survey->source), catalog_uuid(&survey->target))) {
         return REFUSE(survey, "write.collection", error,
@@ -235,9 +254,10 @@ static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value he
     }
     return (!step_writes_file(step) || check_output(survey, error)) &&
            ((step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) || check_key(survey, error)) &&
-           (step->mode != WRITE_REBUILD || !is_router || check_not_sharded(survey, error)) &&
+           check_sharding(survey, error) &&
            check_filter(survey, survey->target.collection, step->scope, "write.scope", error) &&
-           choose_path(survey, fate, is_router || !value_missing(value_field(hello, "setName")), error);
+           choose_path(survey, fate,
+                       hello_is_from_router(hello) || !value_missing(value_field(hello, "setName")), error);
 }
 
 Survey *survey_new(const Job *job, size_t index, Error *error) {
@@ -270,6 +290,7 @@ void survey_destroy(Survey *survey) {
     catalog_release(&survey->source);
     catalog_release(&survey->target);
     g_clear_pointer(&survey->step, step_definition_destroy);
+    bson_destroy(survey->shard_key);
     g_free(survey->output_path);
     g_free(survey);
 }

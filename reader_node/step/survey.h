@@ -13,6 +13,7 @@ typedef struct {
     Catalog source; // for a file, either is that of no collection, on the connection that holds the step's
                     // receipts
     Catalog target;
+    bson_t *shard_key;           // the target's; empty if it is not sharded
     char *output_path;           // absolute, or nullptr
     struct Listeners *listeners; // the step's, once it runs
     Value field_index; // the source's index on the partition's field; missing if `_id` is all that orders it

@@ -65,7 +65,7 @@ static bool try_batch(const StepRun *run, Range range, Batch *batch, Error *erro
     const Catalog *target = &run->survey->target;
     g_auto(Client) client = client_open(target->collection.connection);
     Assignment assignment = {.path = PATH_TRANSACTION, .range = range};
-    Sink sink = {{&client, catalog_place(target)}, run->step, &assignment, nullptr};
+    Sink sink = {{&client, catalog_place(target), {}}, run->step, &assignment, nullptr};
     return client_start_session(&client, error) && publisher_record_session(run, &client, error) &&
            client_begin(&client, error) && sink_publish(&sink, batch, &(int64_t){0}, error);
 }

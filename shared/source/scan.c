@@ -26,6 +26,7 @@ typedef struct {
     Buffer id_bytes;
 
     bool by_id;
+    bool overlaps; // the cursor was opened again, at the document that was given last
     bool ended;
     Ties ties;
     Value ahead; // the first document of the next value, still in the cursor's batch
@@ -62,7 +63,10 @@ static bool is_faster_by_walking(const ScanSpec *spec, const bson_t *one_value, 
 static void open_by_id(Scan *scan) {
     const ScanSpec *spec = &scan->spec;
     bson_t *options = BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}");
-    bson_t *bounds = filter_between(nullptr, scan->id, (Edge){last_id_of_value(scan), false});
+    // To start past the last id would hide that another shard has it too.
+    scan->overlaps = !value_missing(scan->id.value) && !scan->id.inclusive;
+    bson_t *bounds =
+        filter_between(nullptr, (Edge){scan->id.value, true}, (Edge){last_id_of_value(scan), false});
     if (spec->field) {
         bson_t *one_value = filter_between(spec->field, scan->value, scan->value);
         if (!scan_index_has_ids(spec->index) && is_faster_by_walking(spec, one_value, bounds)) {
@@ -86,7 +90,10 @@ static bool next_by_id(Scan *scan, Value *item, Error *error) {
         stream_close(&scan->stream);
         scan->ended = !scan->spec.field || !value_missing(last_id_of_value(scan));
         scan->by_id = scan->value.inclusive = false;
+    } else if (scan->overlaps && value_compare(value_field(*item, "_id"), scan->id.value) == 0) {
+        *item = (Value){};
     }
+    scan->overlaps = false;
     return true;
 }
 
@@ -165,7 +172,9 @@ static bool remember_id(Scan *scan, Value item, Error *error) {
     }
     if (!value_missing(scan->id.value) && !scan->id.inclusive && value_compare(id, scan->id.value) == 0) {
         g_autofree char *text = value_excerpt(id);
-        return FAIL(error, ERROR_PERMANENT, "two documents have the _id %s; give each its own", text);
+        return FAIL(error, ERROR_PERMANENT,
+                    "two documents have the _id %s, as those on different shards can; give each its own",
+                    text);
     }
     scan->id = (Edge){buffer_hold(&scan->id_bytes, id), false};
     return true;

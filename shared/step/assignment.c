@@ -44,6 +44,8 @@ GBytes *assignment_encode(const Assignment *assignment) {
     value_append_to(document, "index", assignment->index);
     BSON_APPEND_INT64(document, "level", assignment->level);
     append_place(document, "destination", assignment->destination);
+    value_append_to(document, "shard_key", assignment->shard_key);
+    append_place(document, "origin", assignment->origin);
     BSON_APPEND_INT32(document, "path", assignment->path);
     BSON_APPEND_UTF8(document, "id_seed", assignment->id_seed);
     BSON_APPEND_UTF8(document, "plan", assignment->plan);
@@ -76,6 +78,8 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
                                .index = value_field(document, "index"),
                                .level = value_integer(value_field(document, "level")),
                                .destination = place_from(value_field(document, "destination")),
+                               .shard_key = value_field(document, "shard_key"),
+                               .origin = place_from(value_field(document, "origin")),
                                .path = (WritePath)value_integer(value_field(document, "path")),
                                .id_seed = value_text(value_field(document, "id_seed")),
                                .plan = value_text(value_field(document, "plan")),

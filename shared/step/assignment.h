@@ -58,6 +58,8 @@ typedef struct {
     Value index;       // {name, key} of the source's index on the partition's field
     int64_t level;     // of the partial groups that are read
     Place destination; // on the target's connection
+    Value shard_key;   // of the destination; may be missing
+    Place origin;      // the step's source, whatever the duty; its UUID may be missing
     WritePath path;
     const char *id_seed;
 

@@ -1,5 +1,6 @@
 #include "shared/work/bulk.h"
 
+#include "shared/step/shard_key.h"
 #include "shared/work/changes.h"
 
 // It holds a whole chunk of the default size, and a larger document goes alone.
@@ -9,7 +10,7 @@ constexpr uint32_t COMMAND_STATEMENTS = 100'000;
 typedef struct {
     const char *command;
     const char *statements;
-    void (*append_statement)(Buffer *command, Value result, Value other);
+    void (*append_statement)(Buffer *command, Value result, const BulkEntry *entry);
 } Verb;
 
 static void append_document(Buffer *command, Value result, Value id) {
@@ -18,6 +19,10 @@ static void append_document(Buffer *command, Value result, Value id) {
     } else {
         buffer_append_with_id(command, result, id);
     }
+}
+
+static void append_insert(Buffer *command, Value result, const BulkEntry *entry) {
+    append_document(command, result, entry->other);
 }
 
 static bool has_dollar_field(Value document) {
@@ -46,7 +51,7 @@ static void append_literal_update(Buffer *command, Value result, Value id) {
 }
 
 // Returns the statement's start.
-static size_t open_statement(Buffer *command, Value id) {
+static size_t open_statement(Buffer *command, Value id, const bson_t *address) {
     size_t statement = buffer_open_document(command);
     buffer_append_name(command, BSON_TYPE_DOCUMENT, "q", 1);
     size_t query = buffer_open_document(command);
@@ -59,13 +64,17 @@ static size_t open_statement(Buffer *command, Value id) {
     } else {
         buffer_append_field(command, "_id", 3, id);
     }
+    FOR_EACH_FIELD (field, address ? value_of_bson(address) : (Value){}) {
+        buffer_append_field(command, field.name, field.name_length, field.value);
+    }
     buffer_close_document(command, query);
     return statement;
 }
 
 // Of a literal too, the server logs and replicates only the fields that differ.
-static void append_update(Buffer *command, Value result, Value stored) {
-    size_t statement = open_statement(command, value_field(result, "_id"));
+static void append_update(Buffer *command, Value result, const BulkEntry *entry) {
+    Value stored = entry->other;
+    size_t statement = open_statement(command, value_field(result, "_id"), entry->address);
     bool ambiguous = repeats_a_name(stored) || repeats_a_name(result);
     if (ambiguous && !has_dollar_field(result)) {
         buffer_append_field(command, "u", 1, result);
@@ -75,8 +84,10 @@ static void append_update(Buffer *command, Value result, Value stored) {
     buffer_close_document(command, statement);
 }
 
-static void append_replacement(Buffer *command, Value result, Value id) {
-    size_t statement = open_statement(command, value_missing(id) ? value_field(result, "_id") : id);
+static void append_replacement(Buffer *command, Value result, const BulkEntry *entry) {
+    Value id = entry->other;
+    size_t statement =
+        open_statement(command, value_missing(id) ? value_field(result, "_id") : id, entry->address);
     if (has_dollar_field(result)) {
         append_literal_update(command, result, id);
     } else {
@@ -86,17 +97,29 @@ static void append_replacement(Buffer *command, Value result, Value id) {
     buffer_close_document(command, statement);
 }
 
-static const Verb INSERT = {"insert", "documents", append_document};
+static void append_removal(Buffer *command, [[maybe_unused]] Value result, const BulkEntry *entry) {
+    static const uint8_t ONE[] = {1, 0, 0, 0};
+    size_t statement = open_statement(command, entry->other, entry->address);
+    buffer_append_field(command, "limit", strlen("limit"), (Value){ONE, sizeof ONE, BSON_TYPE_INT32});
+    buffer_close_document(command, statement);
+}
+
+static const Verb REMOVE = {"delete", "deletes", append_removal};
+static const Verb INSERT = {"insert", "documents", append_insert};
 static const Verb UPDATE = {"update", "updates", append_update};
 static const Verb REPLACE = {"update", "updates", append_replacement};
 
 // Returns how many of the entries it took.
 static uint32_t build_command(Buffer *command, const Verb *verb, const Destination *destination,
                               const Batch *batch, const BulkEntry *entries, size_t count) {
-    // Without the last option, the server would replace a Timestamp(0, 0) with the time.
-    g_autoptr(bson_t) options = BCON_NEW(verb->command, BCON_UTF8(destination->place.collection), "ordered",
-                                         BCON_BOOL(client_in_transaction(destination->client)),
-                                         "bypassEmptyTsReplacement", BCON_BOOL(true));
+    // To keep the order, a router would make a round trip for each change of shard.
+    bool ordered = client_in_transaction(destination->client) && value_empty(destination->shard_key);
+    g_autoptr(bson_t) options =
+        BCON_NEW(verb->command, BCON_UTF8(destination->place.collection), "ordered", BCON_BOOL(ordered));
+    if (verb != &REMOVE) {
+        // Else the server would replace a Timestamp(0, 0) with the time.
+        BSON_APPEND_BOOL(options, "bypassEmptyTsReplacement", true);
+    }
     value_append_to(options, "collectionUUID", destination->place.uuid);
     buffer_grow(command, MIN(batch->results.size, COMMAND_BYTES) + (count * 8));
     buffer_append(command, bson_get_data(options), options->len - 1);
@@ -109,7 +132,7 @@ static uint32_t build_command(Buffer *command, const Verb *verb, const Destinati
             break;
         }
         buffer_append_index(command, BSON_TYPE_DOCUMENT, taken);
-        verb->append_statement(command, result, entries[taken].other);
+        verb->append_statement(command, result, &entries[taken]);
     }
     buffer_close_document(command, array);
     buffer_close_document(command, 0);
@@ -138,7 +161,8 @@ static bool send_all(const Verb *verb, const Destination *destination, Batch *ba
     for (size_t sent = 0; sent < entries->len;) {
         const BulkEntry *next = &g_array_index(entries, BulkEntry, sent);
         g_auto(Buffer) bytes = {};
-        sent += build_command(&bytes, verb, destination, batch, next, entries->len - sent);
+        uint32_t taken = build_command(&bytes, verb, destination, batch, next, entries->len - sent);
+        sent += taken;
         bson_t command;
         bson_init_static(&command, bytes.data, bytes.size);
         g_autoptr(bson_t) reply =
@@ -146,8 +170,33 @@ static bool send_all(const Verb *verb, const Destination *destination, Batch *ba
         if (!reply || !check_reply(reply, batch, next, duplicates, error)) {
             return false;
         }
+        int64_t met = value_integer(value_field(value_of_bson(reply), "n"));
+        if (client_in_transaction(destination->client) && met != taken) {
+            return FAIL(error, ERROR_PERMANENT,
+                        "%u writes met %" PRId64
+                        " documents; if the target was sharded while the step ran, run the job again",
+                        taken, met);
+        }
     }
     return true;
+}
+
+// A document whose shard key changes is deleted and inserted. The server would do the same to move it, but
+// only one in a command, and it would replace a Timestamp(0, 0).
+static bool overwrite(const Verb *verb, const Destination *destination, Batch *batch, const GArray *entries,
+                      Error *error) {
+    g_autoptr(GArray) staying = g_array_new(false, false, sizeof(BulkEntry));
+    g_autoptr(GArray) moving = g_array_new(false, false, sizeof(BulkEntry));
+    for (guint index = 0; index < entries->len; index++) {
+        BulkEntry entry = g_array_index(entries, BulkEntry, index);
+        if (entry.moves && verb == &UPDATE) {
+            entry.other = value_field(entry.other, "_id");
+        }
+        g_array_append_val(entry.moves ? moving : staying, entry);
+    }
+    return send_all(&REMOVE, destination, batch, moving, nullptr, error) &&
+           send_all(verb, destination, batch, staying, nullptr, error) &&
+           send_all(&INSERT, destination, batch, moving, nullptr, error);
 }
 
 bool bulk_insert(const Destination *destination, Batch *batch, const GArray *entries, GArray *duplicates,
@@ -156,11 +205,22 @@ bool bulk_insert(const Destination *destination, Batch *batch, const GArray *ent
 }
 
 bool bulk_replace(const Destination *destination, Batch *batch, const GArray *entries, Error *error) {
-    return send_all(&REPLACE, destination, batch, entries, nullptr, error);
+    return overwrite(&REPLACE, destination, batch, entries, error);
+}
+
+void bulk_entry_aim(BulkEntry *entry, const Destination *destination, const Batch *batch, Value stored) {
+    entry->address = shard_key_address(destination->shard_key, stored);
+    entry->moves = shard_key_changes(destination->shard_key, stored, batch_result(batch, entry->index));
+}
+
+static void release_entry(void *entry) {
+    bson_destroy(((BulkEntry *)entry)->address);
 }
 
 GArray *bulk_entries_new() {
-    return g_array_new(false, false, sizeof(BulkEntry));
+    GArray *entries = g_array_new(false, false, sizeof(BulkEntry));
+    g_array_set_clear_func(entries, release_entry);
+    return entries;
 }
 
 GArray *bulk_entries_of(const Batch *batch) {
@@ -172,7 +232,7 @@ GArray *bulk_entries_of(const Batch *batch) {
 }
 
 bool bulk_update(const Destination *destination, Batch *batch, const GArray *entries, Error *error) {
-    return send_all(&UPDATE, destination, batch, entries, nullptr, error);
+    return overwrite(&UPDATE, destination, batch, entries, error);
 }
 
 int64_t bulk_delete(const Destination *destination, bson_t *filter, Error *error) {

@@ -10,6 +10,7 @@
 typedef struct {
     Client *client;
     Place place;
+    Value shard_key; // may be missing
 } Destination;
 
 // One of a batch's results. To insert or replace, `other` is the `_id` to store it under, or missing for its
@@ -17,7 +18,12 @@ typedef struct {
 typedef struct {
     size_t index;
     Value other;
+    bson_t *address; // as shard_key_address gives it; an array of entries owns it
+    bool moves;      // the result changes the shard key
 } BulkEntry;
+
+// Aims the entry at the shard of the stored document that its result is to take the place of.
+void bulk_entry_aim(BulkEntry *entry, const Destination *destination, const Batch *batch, Value stored);
 
 GArray *bulk_entries_new();
 

@@ -2,6 +2,7 @@
 #include "shared/base/clock.h"
 #include "shared/source/position.h"
 #include "shared/source/scan.h"
+#include "shared/step/shard_key.h"
 #include "shared/work/key_list.h"
 #include "shared/work/pass.h"
 #include "shared/work/reread.h"
@@ -26,10 +27,27 @@ static bool catch_up(Pass *pass, Error *error) {
     return !changed || window_take(pass, error);
 }
 
+static bool only_inserts(const Unit *unit) {
+    return unit->step->mode == WRITE_INSERT || unit->step->mode == WRITE_REBUILD;
+}
+
+// No shard knows the others' `_id`s, nor which of a batch's faults comes first.
+static bool screen_for_shards(Pass *pass, Error *error) {
+    Unit *unit = pass->unit;
+    Value key = unit->assignment.shard_key;
+    if (unit->screen || !only_inserts(unit) || value_empty(key) ||
+        (!shard_key_lets_ids_repeat(key) && !skips_are_allowed(&pass->bench.sink))) {
+        return true;
+    }
+    unit->screen = screen_new(&pass->bench.sink.destination, error);
+    return unit->screen;
+}
+
 static bool complete_batch(Pass *pass, Error *error) {
     Unit *unit = pass->unit;
     Workbench *bench = &pass->bench;
     if (!trail_before_write(&pass->trail, error) || (pass_is_in_place(pass) && !catch_up(pass, error)) ||
+        !screen_for_shards(pass, error) ||
         (unit->screen &&
          !screen_batch(unit->screen, &bench->sink.destination, &bench->batch, skip_duplicate, pass, error))) {
         return false;
@@ -131,10 +149,6 @@ static void note_success(Pass *pass) {
     unit->window = unit->window <= G_MAXUINT / 2 ? unit->window * 2 : 0;
     // What killed the last worker of a range lay before its next commit.
     pass->trail.active = pass->trail.active && unit->work->items;
-}
-
-static bool only_inserts(const Unit *unit) {
-    return unit->step->mode == WRITE_INSERT || unit->step->mode == WRITE_REBUILD;
 }
 
 // The items before the one at fault were taken, so they commit next; the tray is thus written about twice at

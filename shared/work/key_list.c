@@ -135,6 +135,14 @@ bson_t *key_list_filter(const KeyList *list, guint *next) {
     return value_to_bson(buffer_close_document(&filter, 0));
 }
 
+bool fail_on_twins(Value stored, Error *error) {
+    g_autofree char *id = value_excerpt(value_field(stored, "_id"));
+    return FAIL(
+        error, ERROR_PERMANENT,
+        "two documents of the target have the _id %s, as those on different shards can; give each its own",
+        id);
+}
+
 bool key_list_look_up(KeyList *list, const Destination *destination, Value filter, const bson_t *options,
                       TakeStored *take, void *context, Error *error) {
     guint next = 0;

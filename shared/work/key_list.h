@@ -35,6 +35,9 @@ bson_t *key_list_filter(const KeyList *list, guint *next);
 // Takes a stored document and the number of its key, which is NO_KEY if it matched as an array.
 typedef bool TakeStored(void *context, Value stored, guint number, Error *error);
 
+// For a look-up that has met a key for the second time. Returns false.
+bool fail_on_twins(Value stored, Error *error);
+
 // Reads the destination's documents that have these keys and match `filter`, which may be missing. `options`
 // may be nullptr.
 bool key_list_look_up(KeyList *list, const Destination *destination, Value filter, const bson_t *options,

@@ -220,11 +220,13 @@ static bool take_up(Pass *pass, bool contested, Receipt *receipt, Error *error) 
 bool pass_run(Unit *unit, bool contested, Error *error) {
     const Assignment *assignment = &unit->assignment;
     g_auto(Pass) pass = {.unit = unit, .client = client_open(unit->target)};
-    pass.bench =
-        (Workbench){.sink = {{&pass.client, assignment->destination}, unit->step, assignment, &pass.tray},
-                    .pipeline = unit->pipeline,
-                    .batch = batch_new(assignment->id_seed),
-                    .skips = skips_new()};
+    pass.bench = (Workbench){.sink = {{&pass.client, assignment->destination, assignment->shard_key},
+                                      unit->step,
+                                      assignment,
+                                      &pass.tray},
+                             .pipeline = unit->pipeline,
+                             .batch = batch_new(assignment->id_seed),
+                             .skips = skips_new()};
     Receipt receipt;
     if (!take_up(&pass, contested, &receipt, error)) {
         return false;

@@ -23,9 +23,10 @@ typedef struct {
     bson_t *collected; // an array, up to the last commit
     int64_t rollbacks; // that the receipt does not have yet
     bool given_back;
-    guint window;   // the most items in the next commit: few after trouble, and twice as many after each
-                    // success; 0 for the default
-    Screen *screen; // once it has met a duplicate key
+    guint window;      // the most items in the next commit: few after trouble, and twice as many after each
+                       // success; 0 for the default
+    Screen *screen;    // once it has met a duplicate key, or for a sharded target
+    bool knows_origin; // that the connection of its look-ups leads to the step's source
 
     // On PATH_RETURN, its first commit ends the unit's turn with these:
     GBytes *piece;

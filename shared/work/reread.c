@@ -9,9 +9,12 @@ typedef struct {
     bool changed;
 } Reread;
 
-static bool take_stored(void *context, Value stored, guint number, [[maybe_unused]] Error *error) {
+static bool take_stored(void *context, Value stored, guint number, Error *error) {
     Reread *reread = context;
     if (number != NO_KEY) {
+        if (reread->found[number]) {
+            return fail_on_twins(stored, error);
+        }
         reread->found[number] = true;
         reread->changed |= tray_refresh(reread->tray, reread->first + number, stored);
     }

@@ -4,10 +4,11 @@
 bool sink_update(const Sink *sink, Batch *batch, int64_t *unchanged, Error *error) {
     g_autoptr(GArray) entries = bulk_entries_new();
     for (size_t index = 0; index < batch_count(batch); index++) {
-        BulkEntry entry = {index, tray_item(sink->tray, batch_item(batch, index))};
+        BulkEntry entry = {.index = index, .other = tray_item(sink->tray, batch_item(batch, index))};
         if (value_identical(entry.other, batch_result(batch, index))) {
             ++*unchanged;
         } else {
+            bulk_entry_aim(&entry, &sink->destination, batch, entry.other);
             g_array_append_val(entries, entry);
         }
     }

@@ -7,7 +7,8 @@
 typedef struct {
     size_t first;
     size_t last;
-    GBytes *stored; // {_id: ...} of the target's document, if it has one
+    GBytes *stored;  // {_id: ...} of the target's document, if it has one
+    BulkEntry entry; // for the last
     bool stored_is_first;
     bool stored_is_last;
 } Group;
@@ -22,6 +23,7 @@ typedef struct {
 
 static void release_group(void *group) {
     g_clear_pointer(&((Group *)group)->stored, g_bytes_unref);
+    bson_destroy(((Group *)group)->entry.address);
 }
 
 static void upsert_release(Upsert *upsert) {
@@ -58,9 +60,13 @@ static bool note_stored(void *context, Value stored, guint number, Error *error)
         return FAIL(error, ERROR_PERMANENT, "its document with _id %s has an array in a key field", id);
     }
     Group *group = &g_array_index(upsert->groups, Group, number);
+    if (group->stored) {
+        return fail_on_twins(stored, error);
+    }
     g_autoptr(bson_t) id = bson_new();
     value_append_to(id, "_id", value_field(stored, "_id"));
-    release_group(group);
+    group->entry.index = group->last;
+    bulk_entry_aim(&group->entry, &upsert->sink->destination, upsert->batch, stored);
     group->stored = g_bytes_new(bson_get_data(id), id->len);
     group->stored_is_first = same_but_for_id(stored, batch_result(upsert->batch, group->first));
     group->stored_is_last = same_but_for_id(stored, batch_result(upsert->batch, group->last));
@@ -71,8 +77,8 @@ static bool write_groups(Upsert *upsert, Error *error) {
     g_autoptr(GArray) inserts = bulk_entries_new();
     g_autoptr(GArray) replacements = bulk_entries_new();
     for (guint index = 0; index < upsert->groups->len; index++) {
-        const Group *group = &g_array_index(upsert->groups, Group, index);
-        BulkEntry entry = {.index = group->last};
+        Group *group = &g_array_index(upsert->groups, Group, index);
+        BulkEntry entry = {.index = group->last, .moves = group->entry.moves};
         if (group->stored) {
             entry.other = value_field(value_document(g_bytes_get_data(group->stored, nullptr)), "_id");
         } else if (group->first != group->last) {
@@ -80,6 +86,7 @@ static bool write_groups(Upsert *upsert, Error *error) {
         }
         upsert->unchanged += group->stored_is_first;
         if (!group->stored_is_last) {
+            entry.address = g_steal_pointer(&group->entry.address);
             g_array_append_val(group->stored ? replacements : inserts, entry);
         }
     }

@@ -121,7 +121,8 @@ bool skips_store(Skips *skips, const Sink *sink, const Counts *committed, const 
                  Error *error) {
     Client *client = sink->destination.client;
     Collection rejects = rejects_in(client->connection, sink->assignment->repository);
-    Destination store = {client, {.database = rejects.database, .collection = rejects.name}};
+    Destination store = {.client = client,
+                         .place = {.database = rejects.database, .collection = rejects.name}};
     if (skips->rejects->len > 0 && !is_replay(sink) && !reserve(skips, sink, counts, error)) {
         return false;
     }

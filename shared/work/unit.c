@@ -1,5 +1,6 @@
 #include "shared/work/unit.h"
 
+#include "shared/mongo/freshness.h"
 #include "shared/node/log.h"
 #include "shared/node/settings.h"
 #include "shared/work/pass.h"
@@ -18,8 +19,27 @@ static void unit_release(Unit *unit) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Unit, unit_release)
 
-static bool search(const Namespace *source, const char *collection, Value filter, Found found, void *context,
+// Another cluster would answer a look-up too, with other documents or none. A receipt vouches only for the
+// target's connection.
+static bool check_origin(Unit *unit, Client *client, Error *error) {
+    Place origin = unit->assignment.origin;
+    if (unit->knows_origin || value_missing(origin.uuid) ||
+        (client->connection == unit->target && unit->assignment.path != PATH_RETURN)) {
+        return true;
+    }
+    g_autoptr(bson_t) find = BCON_NEW("find", BCON_UTF8(origin.collection), "limit", BCON_INT32(1),
+                                      "projection", "{", "_id", BCON_INT32(1), "}");
+    value_append_to(find, "collectionUUID", origin.uuid);
+    g_autoptr(bson_t) reply = client_read(client, origin.database, find, error);
+    unit->knows_origin = reply;
+    return reply || FAIL_WITHIN(error, "cannot find %s.%s at %s", origin.database, origin.collection,
+                                client->connection->label);
+}
+
+// From the primary, as each query would wait for a secondary to catch up.
+static bool search(Unit *unit, const char *collection, Value filter, Found found, void *context,
                    Error *error) {
+    const Namespace *source = step_home(unit->step);
     Connection *connection = connection_named(source->connection, error);
     if (!connection) {
         return false;
@@ -28,8 +48,12 @@ static bool search(const Namespace *source, const char *collection, Value filter
     g_autoptr(bson_t) query = value_to_bson(filter);
     // The server's first batch would hold 101 documents.
     g_autoptr(bson_t) options = BCON_NEW("batchSize", BCON_INT32(INT32_MAX));
+    if (!check_origin(unit, &client, error) ||
+        !freshness_await(&client, source->database, collection, READ_PRIMARY, options, error)) {
+        return false;
+    }
     g_autoptr(Cursor) cursor =
-        client_find(&client, source->database, collection, query, options, READ_AS_URI_SAYS);
+        client_find(&client, source->database, collection, query, options, READ_PRIMARY);
     for (Value document; cursor_next(cursor, &document, error);) {
         if (value_missing(document) || !found(context, document)) {
             return true;
@@ -41,10 +65,10 @@ static bool search(const Namespace *source, const char *collection, Value filter
 // An item that waits for the database is not stuck, so its pulse is even meanwhile.
 static bool find_beside_source(void *self, const char *collection, Value filter, Found found, void *context,
                                Error *error) {
-    const Unit *unit = self;
+    Unit *unit = self;
     uint64_t in_item = unit->watch->pulse % 2;
     unit->watch->pulse += in_item;
-    bool searched = search(step_home(unit->step), collection, filter, found, context, error);
+    bool searched = search(unit, collection, filter, found, context, error);
     unit->watch->pulse += in_item;
     return searched;
 }

@@ -1,0 +1,210 @@
+// A sharded cluster as source and as target.
+#include "tests/support/shards.h"
+
+constexpr int ENTRIES = 2000;
+static const char MIDDLE[] = "'ACC-000100'";
+
+static void copy_collection(const Fixture *fixture, const char *from, const char *stages, const char *to) {
+    db_do(fixture->db, "{'aggregate': '%s', 'pipeline': [%s{'$out': '%s'}], 'cursor': {}}", from, stages, to);
+}
+
+// `plain` is its unsharded copy. Half of `source` is there twice, once as orphans.
+static void make_sharded_ledger(Fixture *fixture) {
+    ledger_generate(fixture->db, "source", (LedgerShape){.entries = ENTRIES, .days = 4});
+    copy_collection(fixture, "source", "", "plain");
+    shard_by_range(fixture, "source", "account", MIDDLE);
+}
+
+static void every_way_of_reading_gives_each_document_once_despite_orphans(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    const char *const partitions[] = {
+        nullptr, "field: at, by: day, handler: remote", "field: at, by: day, handler: local",
+        "field: account, by: key, count: 3, handler: chunks", "field: _id, by: key, count: 3"};
+    for (size_t index = 0; index < G_N_ELEMENTS(partitions); index++) {
+        const char *job =
+            COPY_JOB(fixture, .write = "mode: rebuild", .partition = partitions[index], .chunk_size = 700);
+        assert_completed(run_job_again(fixture, job, 0), ENTRIES, 0);
+        assert_same_documents(fixture->db, "target", fixture->db, "plain");
+    }
+    fixture_set(fixture, "CHUNKLINE_MONGO_URI=%s&readConcernLevel=available", db_test_uri());
+    assert_completed(run_job_again(fixture, COPY_JOB(fixture, .write = "mode: rebuild"), 0), ENTRIES, 0);
+    assert_tidy(fixture);
+}
+
+static void assert_every_mode_writes(Fixture *fixture) {
+    const char *by_day = "field: at, by: day";
+    assert_completed(run_job(fixture, COPY_JOB(fixture, .partition = by_day), 0), ENTRIES, 0);
+    assert_same_documents(fixture->db, "target", fixture->db, "plain");
+
+    int debits = (int)db_count(fixture->db, "plain", "{'kind': 'debit'}");
+    const char *marked = "{'$set': {'memo': {'$cond': [{'$eq': ['$kind', 'debit']}, 'out', '$memo']}}}";
+    assert_completed(run_job_again(fixture, COPY_JOB(fixture, .process = marked, .write = "mode: upsert"), 0),
+                     debits, ENTRIES - debits);
+    assert_equals_pipeline(fixture->db, "target", "plain", marked);
+
+    const char *scaled = "{'$set': {'amount': {'$multiply': ['$amount', 100]}}}";
+    assert_completed(
+        run_job_again(fixture,
+                      COPY_JOB(fixture, .source = "@db.target", .process = scaled, .write = "mode: update"),
+                      0),
+        ENTRIES, 0);
+    assert_equals_pipeline(fixture->db, "target", "plain", fixture_text(fixture, "%s, %s", marked, scaled));
+
+    assert_completed(run_job_again(fixture,
+                                   COPY_JOB(fixture, .source = "@db.target", .read = "filter: {kind: debit}",
+                                            .write = "mode: delete"),
+                                   0),
+                     debits, 0);
+    assert_equals_pipeline(fixture->db, "target", "plain",
+                           fixture_text(fixture, "{'$match': {'kind': {'$ne': 'debit'}}}, %s", scaled));
+    assert_completed(run_job_again(fixture, COPY_JOB(fixture, .write = "mode: delete"), 0), ENTRIES - debits,
+                     debits);
+    assert_int_equal(db_count(fixture->db, "target", "{}"), 0);
+    assert_tidy(fixture);
+}
+
+static void every_mode_writes_to_ranges_of_another_field(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    shard_by_range(fixture, "target", "account", MIDDLE);
+    assert_every_mode_writes(fixture);
+}
+
+static void every_mode_writes_to_hashes_of_the_id(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    shard_by_hash(fixture, "target", "_id");
+    assert_every_mode_writes(fixture);
+}
+
+static void groups_span_shards_and_go_by_a_unique_key(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    const char *by_kind =
+        "{'$group': {'_id': '$kind', 'total': {'$sum': '$amount'}, 'last': {'$max': '$at'}}}";
+    run_job(
+        fixture,
+        COPY_JOB(fixture, .process = by_kind, .write = "mode: rebuild", .partition = "field: at, by: day"),
+        0);
+    assert_equals_pipeline(fixture->db, "target", "plain", by_kind);
+
+    create_unique_index(fixture->db, "totals", "'account': 1, 'kind': 1");
+    shard_by_range(fixture, "totals", "account", MIDDLE);
+    for (int factor = 1; factor <= 2; factor++) {
+        const char *by_account =
+            fixture_text(fixture,
+                         "{'$group': {'_id': {'account': '$account', 'kind': '$kind'}, 'n': {'$sum': %d}}}, "
+                         "{'$set': {'account': '$_id.account', 'kind': '$_id.kind'}}",
+                         factor);
+        run_job_again(fixture,
+                      COPY_JOB(fixture, .process = by_account, .target = "@db.totals",
+                               .write = "mode: upsert, key: [account, kind]"),
+                      0);
+        assert_equals_pipeline(fixture->db, "totals", "plain", by_account);
+    }
+    assert_tidy(fixture);
+}
+
+static void a_file_goes_out_of_one_sharded_collection_and_into_another(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    shard_by_hash(fixture, "target", "account");
+    const char *job = fixture_file(
+        fixture, "job.yaml",
+        "job: through\n"
+        "steps:\n"
+        "  - {name: out, read: {collection: @db.source}, write: {file: ledger.bson}}\n"
+        "  - {name: in, read: {file: ledger.bson}, write: {collection: @db.target}, chunk_size: 700}\n");
+    assert_completed(run_job(fixture, job, 0), ENTRIES, 0);
+    assert_same_documents(fixture->db, "target", fixture->db, "plain");
+}
+
+static void a_rebuild_keeps_to_its_scope_and_refuses_a_sharded_target(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    assert_run_refused(
+        fixture, COPY_JOB(fixture, .source = "@db.plain", .target = "@db.source", .write = "mode: rebuild"),
+        "is sharded");
+    copy_collection(fixture, "plain", "{'$set': {'memo': 'old'}}, ", "target");
+    run_job(
+        fixture,
+        COPY_JOB(fixture, .read = "filter: {kind: debit}", .write = "mode: rebuild, scope: {kind: debit}"),
+        0);
+    assert_equals_pipeline(fixture->db, "target", "plain",
+                           "{'$set': {'memo': {'$cond': [{'$eq': ['$kind', 'debit']}, '$memo', 'old']}}}");
+}
+
+static void items_that_shards_refuse_are_skipped_and_replayed(Fixture *fixture) {
+    db_do(fixture->db, "{'create': 'source'}");
+    documents_generate(fixture->db, "source", 60, "'k': {'$mod': ['$_id', 2]}");
+    db_insert(fixture->db, "source", "{'_id': 60, 'k': [0, 1]}");
+    db_do(fixture->db, "{'create': 'target', 'validator': {'_id': {'$nin': [7, 8, 41]}}}");
+    shard_by_range(fixture, "target", "k", "1");
+    db_insert(fixture->db, "target", "{'_id': 20, 'k': 0}");
+    assert_event(run_job(fixture, COPY_JOB(fixture, .skip_limit = 5), 0), "step.finished",
+                 "{'written': 56, 'write_skips': 5}");
+    assert_equals_pipeline(fixture->db, "target", "source", "{'$match': {'_id': {'$nin': [7, 8, 41, 60]}}}");
+    db_do(fixture->db, "{'collMod': 'target', 'validator': {}}");
+    process_wait(start_chunkline(fixture, "replay", "copying"));
+    assert_equals_pipeline(fixture->db, "target", "source", "{'$match': {'_id': {'$ne': 60}}}");
+}
+
+// The range that moves has open cursors and the frozen worker's transaction on it, until that is killed.
+static void an_update_outlasts_a_frozen_worker_and_a_migration(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    const char *scaled = "{'$set': {'amount': {'$multiply': ['$amount', 100]}}}";
+    const char *job = COPY_JOB(fixture, .process = scaled, .target = "@db.source", .write = "mode: update",
+                               .chunk_size = 20);
+    start_own_broker(fixture);
+    Process *reader = start_reader(fixture, job);
+    Process *frozen = freeze_worker_in(fixture, DUTY_WRITE);
+    start_worker(fixture);
+    // Well short of the minute after which the server itself would end the transaction.
+    WAIT_WITHIN(40, event_count(reader, "chunk.redelivered") > 0 &&
+                        db_count(fixture->repository, "receipts", "{'attempt': 2, 'done': false}") == 0);
+    shard_move_range(fixture, "source", "account", "'ACC-000050'");
+    process_signal(frozen, SIGCONT);
+    assert_completed(reader, ENTRIES, 0);
+    assert_equals_pipeline(fixture->db, "source", "plain", scaled);
+}
+
+static void a_copy_outlasts_migrations_of_its_source_and_target(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    shard_by_range(fixture, "target", "account", MIDDLE);
+    start_own_broker(fixture);
+    Process *reader =
+        start_reader(fixture, COPY_JOB(fixture, .chunk_size = 10, .partition = "field: at, by: day"));
+    Process *worker =
+        start_faulty_worker(fixture, WORDS("FAULT=freeze-before-write", "CHUNKLINE_LEASE_SECONDS=60"));
+    await_frozen(worker);
+    shard_move_range(fixture, "source", "account", "'ACC-000050'");
+    process_signal(worker, SIGCONT);
+    shard_move_range(fixture, "target", "account", "'ACC-000030'");
+    assert_completed(reader, ENTRIES, 0);
+    assert_same_documents(fixture->db, "target", fixture->db, "plain");
+}
+
+static void a_worker_that_wakes_after_the_rename_brings_no_staging_back(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    start_own_broker(fixture);
+    Process *reader = start_reader(fixture, COPY_JOB(fixture, .write = "mode: rebuild", .chunk_size = 300));
+    Process *frozen = start_faulty_worker(fixture, WORDS(SHORT_LEASE, "FAULT=freeze-before-write"));
+    await_frozen(frozen);
+    start_worker(fixture);
+    assert_completed(reader, ENTRIES, 0);
+    process_signal(frozen, SIGCONT);
+    event_await(frozen, "chunk.dropped");
+    assert_same_documents(fixture->db, "target", fixture->db, "plain");
+    assert_tidy(fixture);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        END_TO_END(every_way_of_reading_gives_each_document_once_despite_orphans),
+        END_TO_END(every_mode_writes_to_ranges_of_another_field),
+        END_TO_END(every_mode_writes_to_hashes_of_the_id),
+        END_TO_END(groups_span_shards_and_go_by_a_unique_key),
+        END_TO_END(a_file_goes_out_of_one_sharded_collection_and_into_another),
+        END_TO_END(a_rebuild_keeps_to_its_scope_and_refuses_a_sharded_target),
+        END_TO_END(items_that_shards_refuse_are_skipped_and_replayed),
+        END_TO_END(an_update_outlasts_a_frozen_worker_and_a_migration),
+        END_TO_END(a_copy_outlasts_migrations_of_its_source_and_target),
+        END_TO_END(a_worker_that_wakes_after_the_rename_brings_no_staging_back),
+    };
+    return RUN_ON_SHARDS(tests);
+}
