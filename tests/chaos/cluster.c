@@ -14,7 +14,9 @@ Cluster *cluster_start(const char *folder, int members) {
                             .settings = "'electionTimeoutMillis': 2000, 'heartbeatIntervalMillis': 500",
                             .address = hosts_are_made() ? hosts_server_address() : nullptr});
     if (members > 1) {
-        cluster->node_uri = g_strconcat(cluster->set->uri, "&appName=node", nullptr);
+        // The set may take longer to do without a silent primary than a node waits by default.
+        cluster->node_uri =
+            g_strconcat(cluster->set->uri, "&appName=node&serverSelectionTimeoutMS=120000", nullptr);
     } else {
         const char *address = hosts_server_address();
         cluster->node_uri = g_strdup_printf("mongodb://%s:%d/?directConnection=true&appName=node", address,

@@ -4,11 +4,25 @@
 
 #include "tests/chaos/gateway.h"
 #include "tests/support/testing.h"
+#include "tests/support/waiting.h"
 
 bool kill_primary(Scene *scene) {
     cluster_find_primary(scene->cluster);
     scene->old_primary = scene->cluster->primary;
     return process_stop(scene->old_primary->process, SIGKILL) == 128 + SIGKILL;
+}
+
+// As if its host had lost power: no connection is closed, and nothing is answered.
+bool freeze_primary(Scene *scene) {
+    cluster_find_primary(scene->cluster);
+    scene->cluster->set->frozen = scene->cluster->primary;
+    process_signal(scene->cluster->primary->process, SIGSTOP);
+    return true;
+}
+
+void wake_member(Scene *scene) {
+    process_signal(g_steal_pointer(&scene->cluster->set->frozen)->process, SIGCONT);
+    cluster_find_primary(scene->cluster);
 }
 
 // The server refuses if no secondary catches up in time.
@@ -18,8 +32,18 @@ bool step_primary_down(Scene *scene) {
     return mongoc_database_command_simple(scene->cluster->admin, command, nullptr, nullptr, nullptr);
 }
 
+static bool acknowledges_write(Cluster *cluster) {
+    cluster_find_primary(cluster);
+    g_autoptr(bson_t) command =
+        json("{'insert': 'probes', 'documents': [{}], 'writeConcern': {'w': 'majority', 'wtimeout': 2000}}");
+    return mongoc_client_write_command_with_opts(cluster->client, "probes", command, nullptr, nullptr,
+                                                 nullptr);
+}
+
+// A secondary may wait long for a silent primary before it follows the new one, which needs it for a
+// majority.
 void await_election(Scene *scene) {
-    cluster_find_primary(scene->cluster);
+    WAIT_WITHIN(2 * PATIENCE_SECONDS, acknowledges_write(scene->cluster));
 }
 
 void restart_member(Scene *scene) {

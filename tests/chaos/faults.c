@@ -19,6 +19,8 @@ const Fault FAULTS[] = {
     {"cut-database", cut_database_off, let_database_through, .needs = NEEDS_ROOT, .weight = 1},
     {"full-disk", fill_disk, restart_node, nullptr, HOST_READER, NEEDS_ROOT | NEEDS_OUTPUT_FILE, true, 6},
     {"kill-primary", kill_primary, await_election, restart_member, .needs = NEEDS_THREE_MEMBERS, .weight = 4},
+    {"freeze-primary", freeze_primary, await_election, wake_member, .needs = NEEDS_THREE_MEMBERS,
+     .weight = 2},
     {"step-down", step_primary_down, await_election, .needs = NEEDS_THREE_MEMBERS, .weight = 4},
     {"kill-cursors", kill_cursors, .weight = 4},
     {"write-concern", fail_write_concern, .weight = 2},

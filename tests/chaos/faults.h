@@ -39,7 +39,7 @@ typedef struct {
     int weight; // how often it is drawn
 } Fault;
 
-constexpr size_t FAULT_KINDS = 19;
+constexpr size_t FAULT_KINDS = 20;
 extern const Fault FAULTS[FAULT_KINDS];
 
 // One that suits the scene and whose name matches the pattern, or nullptr.

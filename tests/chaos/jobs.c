@@ -52,8 +52,9 @@ bool job_uses_workers(ChaosJob job) {
 }
 
 // The padding makes the source larger than the reader holds, so that its cursor stays open.
-static void fill_source(mongoc_database_t *bank) {
-    g_autofree char *padding = g_strnfill(7000, 'x');
+static void fill_source(mongoc_database_t *bank, const Layout *layout) {
+    bool long_cursors = layout->halves || !layout->handler || strcmp(layout->handler, "chunks") == 0;
+    g_autofree char *padding = g_strnfill(long_cursors ? 7000 : 10, 'x');
     db_do(bank,
           "{'aggregate': 1, 'cursor': {}, 'pipeline': [{'$documents': [{'_id': {'$range': [0, %d]}}]}, "
           "{'$unwind': '$_id'}, {'$set': {'account': {'$mod': [{'$multiply': ['$_id', '$_id']}, 401]}, "
@@ -90,7 +91,7 @@ void job_prepare(ChaosJob job, mongoc_database_t *bank, const char *folder) {
     if (kind->from_file) {
         write_source_file(folder);
     } else {
-        fill_source(bank);
+        fill_source(bank, job.layout);
     }
     if (kind->before) {
         bson_destroy(db_first(bank, "source", "%s, {'$merge': 'target'}", kind->before));

@@ -9,7 +9,9 @@
 #include "tests/support/give_up.h"
 #include "tests/support/waiting.h"
 
-constexpr int MOST_DRAWS = 16;
+// Faults last in proportion to the lease, and so must the job.
+constexpr int LEAST_DRAWS_PER_LEASE_SECOND = 5;
+constexpr int ITEM_MICROSECONDS_PER_LEASE_SECOND = 4000;
 constexpr int OVERLAP_PERCENT = 15;
 constexpr gulong LOOK_INTERVAL_US = 30'000;
 // Longer than the minute for which a forgotten transaction holds its locks, so that one shows as slowness.
@@ -124,7 +126,12 @@ static void disturb(Round *round) {
     Scene *scene = &round->scene;
     cluster_slow_down(scene->cluster);
     await_work(scene, 0);
-    int draws = g_rand_int_range(scene->random, MOST_DRAWS / 3, MOST_DRAWS + 1);
+    // Cursors are open only in the first part of a job.
+    if (g_pattern_match_simple(round->rules.kinds, "kill-cursors") && g_rand_boolean(scene->random)) {
+        inflict(round, fault_draw(scene, "kill-cursors"));
+    }
+    int least = LEAST_DRAWS_PER_LEASE_SECOND * round->rules.lease_seconds;
+    int draws = g_rand_int_range(scene->random, least, 2 * least);
     for (int left = draws; left > 0 && !nodes_tend(scene->nodes); left--) {
         const Fault *fault = fault_draw(scene, round->rules.kinds);
         if (left == 1) {
@@ -175,10 +182,12 @@ bool round_play(uint32_t seed, Rules rules, Cluster *cluster, const char *folder
     empty_output_folder(&round.scene);
 
     // A step that writes a file has no slow writes to pace it.
+    g_autofree char *pace =
+        g_strdup_printf("ITEM_MICROSECONDS=%d", ITEM_MICROSECONDS_PER_LEASE_SECOND * rules.lease_seconds *
+                                                    (job.kind->target ? 1 : 2));
     g_autofree char *lease = g_strdup_printf("CHUNKLINE_LEASE_SECONDS=%d", rules.lease_seconds);
     make_output_folder(&round.scene);
-    start_run(&round, "disturbed",
-              WORDS(lease, job.kind->target ? "ITEM_MICROSECONDS=4000" : "ITEM_MICROSECONDS=10000"));
+    start_run(&round, "disturbed", WORDS(lease, pace));
     disturb(&round);
     g_autofree char *found = finish_run(&round, &surprises);
     outcome_compare(expected, found);

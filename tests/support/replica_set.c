@@ -29,11 +29,11 @@ static Role role_of(const Mongod *member) {
 static Mongod *settled_primary(const ReplicaSet *set) {
     Mongod *primary = nullptr;
     for (int i = 0; i < set->size; i++) {
-        if (!process_running(set->members[i]->process)) {
+        if (set->members[i] == set->frozen || !process_running(set->members[i]->process)) {
             continue;
         }
         Role role = role_of(set->members[i]);
-        if (role == ROLE_NONE) {
+        if (role == ROLE_NONE || (role == ROLE_PRIMARY && primary)) {
             return nullptr;
         }
         primary = role == ROLE_PRIMARY ? set->members[i] : primary;

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     Mongod *members[REPLICA_SET_MOST_MEMBERS];
     int size;
+    const Mongod *frozen; // set it while a member cannot answer; may be nullptr
     char *uri;
     char *hosts; // as --configdb and addShard take them: "name/127.0.0.1:1234,127.0.0.1:1235"
 } ReplicaSet;
