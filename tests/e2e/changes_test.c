@@ -69,8 +69,9 @@ static int update_pairs(Fixture *fixture, Client *client, GRand *random) {
     }
     db_do(fixture->db, "{'delete': 'target', 'deletes': [{'q': {}, 'limit': 0}]}");
     db_do(fixture->db, "{'delete': 'expected', 'deletes': [{'q': {}, 'limit': 0}]}");
-    Destination target = {client, {.database = fixture->db_name, .collection = "target"}};
-    Destination expected = {client, {.database = fixture->db_name, .collection = "expected"}};
+    Destination target = {.client = client, .place = {.database = fixture->db_name, .collection = "target"}};
+    Destination expected = {.client = client,
+                            .place = {.database = fixture->db_name, .collection = "expected"}};
     g_autoptr(GArray) all = bulk_entries_of(&olds);
     bool written = bulk_insert(&target, &olds, all, nullptr, &error) &&
                    bulk_insert(&expected, &news, all, nullptr, &error) &&
