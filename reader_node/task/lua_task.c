@@ -119,7 +119,8 @@ Status lua_task_run(Turn *turn, [[maybe_unused]] Value task, int64_t retry_limit
         }
         if (execute(turn, script, failures > 0, &goes_on, error)) {
             failures = 0;
-            if (!turn_save(turn, true, error)) {
+            // What the last call leaves is stored with the step's end.
+            if (goes_on && !turn_save(turn, true, error)) {
                 return STATUS_FAILED;
             }
         } else if (++failures > retry_limit) {

@@ -225,7 +225,7 @@ static void an_index_that_an_earlier_task_creates_is_not_missed(Fixture *fixture
     assert_int_equal(db_count(fixture->db, "target", "{}"), 3);
 }
 
-static void an_empty_step_costs_five_writes_and_no_read(Fixture *fixture) {
+static void an_empty_step_costs_four_writes_and_no_read(Fixture *fixture) {
     constexpr int STEPS = 10;
     g_autoptr(GString) steps = g_string_new("");
     for (int number = 0; number < STEPS; number++) {
@@ -236,7 +236,7 @@ static void an_empty_step_costs_five_writes_and_no_read(Fixture *fixture) {
     db_do(fixture->repository, "{'profile': 0}");
     assert_int_equal(db_count(fixture->repository, "system.profile",
                               "{'ns': {'$regex': '[.]step'}, 'op': {'$in': ['update', 'query']}}"),
-                     5 * STEPS);
+                     4 * STEPS);
 }
 
 int main() {
@@ -256,7 +256,7 @@ int main() {
         END_TO_END(values_are_bound_once_and_reused_by_a_restart_and_a_replay),
         END_TO_END(a_missing_value_fails_the_step_with_its_line),
         END_TO_END(an_index_that_an_earlier_task_creates_is_not_missed),
-        END_TO_END(an_empty_step_costs_five_writes_and_no_read),
+        END_TO_END(an_empty_step_costs_four_writes_and_no_read),
     };
     return RUN_END_TO_END(tests);
 }
