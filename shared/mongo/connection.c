@@ -1,7 +1,9 @@
 #include "shared/mongo/connection.h"
 
 #include "shared/base/threads.h"
+#include "shared/mongo/vigil.h"
 #include "shared/node/log.h"
+#include "shared/node/settings.h"
 
 #include <sys/mman.h>
 
@@ -70,6 +72,7 @@ static bool add_connection(const char *program, const char *variable, const char
         mongoc_uri_set_read_concern(uri, concern);
         mongoc_read_concern_destroy(concern);
     }
+    vigil_set_heartbeat(uri, settings_of_process()->lease_ms);
     if (!mongoc_uri_get_appname(uri)) {
         mongoc_uri_set_appname(uri, program);
     }
@@ -132,6 +135,7 @@ Connection *connection_named(const char *name, Error *error) {
             return nullptr;
         }
         mongoc_client_pool_set_error_api(connection->pool, MONGOC_ERROR_API_VERSION_2);
+        vigil_keep(connection->pool, connection->uri);
     }
     return connection;
 }
