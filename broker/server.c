@@ -7,6 +7,14 @@
 // A refused peer tries again several times a second.
 constexpr int64_t REFUSAL_LOG_INTERVAL_MS = 10'000;
 
+typedef enum {
+    REFUSED_SECRET,
+    REFUSED_PROTOCOL,
+    REFUSED_VERSION,
+    REFUSED_SIZE,
+    REFUSAL_KINDS
+} Refusal;
+
 typedef struct {
     const Listener *listener;
     Dispatch *dispatch;
@@ -14,7 +22,7 @@ typedef struct {
     GArray *gone; // PeerIds that a send did not find
     // Leases run on a clock that ticks with the heartbeats, so a broker that was frozen blames nobody.
     int64_t lease_clock;
-    int64_t quiet_until;
+    int64_t quiet_until[REFUSAL_KINDS];
 } Server;
 
 static void send_to_peer(void *context, PeerId to, const Header *header) {
@@ -37,24 +45,39 @@ static void log_peer([[maybe_unused]] void *context, PeerChange change, bool is_
               change == PEER_LOST ? "hung up or went silent" : EVENTS[change]);
 }
 
-static void log_refusal(Server *server, const char *reason) {
-    if (server->lease_clock >= server->quiet_until) {
-        server->quiet_until = server->lease_clock + REFUSAL_LOG_INTERVAL_MS;
+static void log_refusal(Server *server, Refusal kind, const char *reason) {
+    if (server->lease_clock >= server->quiet_until[kind]) {
+        server->quiet_until[kind] = server->lease_clock + REFUSAL_LOG_INTERVAL_MS;
         LOG_WARNING_EVENT("peer.refused", nullptr, nullptr, "refused a peer: %s", reason);
+    }
+}
+
+static bool is_oversized(GBytes *frame) {
+    return frame && g_bytes_get_size(frame) > MAX_FRAME_BYTES;
+}
+
+// The header goes on alone, so that the unit fails rather than come again for ever.
+static void drop_oversized_frames(Server *server) {
+    if (is_oversized(server->received.body) || is_oversized(server->received.items)) {
+        g_autofree char *reason =
+            g_strdup_printf("it sent a frame of more than %zu MiB", MAX_FRAME_BYTES >> 20);
+        log_refusal(server, REFUSED_SIZE, reason);
+        message_release(&server->received);
     }
 }
 
 static void serve(Server *server, PeerId from) {
     const Header *header = &server->received.header;
     if (from == NO_PEER || header->type == MESSAGE_UNREADABLE) {
-        log_refusal(server, "its message is not in Chunkline's protocol");
+        log_refusal(server, REFUSED_PROTOCOL, "its message is not in Chunkline's protocol");
     } else if (header->type == MESSAGE_OTHER_VERSION) {
         g_autofree char *reason =
             g_strdup_printf("it speaks protocol version %" PRIu64 " and this broker version %" PRIu64,
                             header->version, PROTOCOL_VERSION);
-        log_refusal(server, reason);
+        log_refusal(server, REFUSED_VERSION, reason);
         send_to_peer(server, from, &(Header){.type = MESSAGE_BROKER_ALIVE});
     } else {
+        drop_oversized_frames(server);
         dispatch_receive(server->dispatch, from, header, server->lease_clock);
     }
     message_release(&server->received);
@@ -64,7 +87,8 @@ static void tick(Server *server) {
     server->lease_clock += HEARTBEAT_MS;
     dispatch_tick(server->dispatch, server->lease_clock);
     while (socket_next_event(server->listener->refusals)) {
-        log_refusal(server, "it does not have this broker's CHUNKLINE_SECRET, or is not a Chunkline node");
+        log_refusal(server, REFUSED_SECRET,
+                    "it does not have this broker's CHUNKLINE_SECRET, or is not a Chunkline node");
     }
 }
 

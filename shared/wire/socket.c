@@ -2,8 +2,8 @@
 
 #include <sodium.h>
 
-// A chunk holds at most one item of 16 MiB, or several that are smaller together.
-constexpr int MAX_FRAME_BYTES = 32 << 20;
+// Past this ZeroMQ hangs up without a word, so it lies well above the limit that the broker explains.
+constexpr int LARGEST_FRAME_READ = 2 * MAX_FRAME_BYTES;
 constexpr int LINGER_MS = 500;
 
 // czmq sets itself up with the first socket, which branches may open at the same moment, and takes no lock.
@@ -16,7 +16,7 @@ zsock_t *socket_new(int type, const char *endpoint) {
     static GOnce started = G_ONCE_INIT;
     g_once(&started, start_czmq, nullptr);
     zsock_t *socket = zsock_new(type);
-    zsock_set_maxmsgsize(socket, MAX_FRAME_BYTES);
+    zsock_set_maxmsgsize(socket, LARGEST_FRAME_READ);
     zsock_set_linger(socket, LINGER_MS);
     zsock_set_rcvtimeo(socket, 0);
     zsock_set_sndtimeo(socket, 0);
