@@ -161,7 +161,7 @@ static bool unpack(Pass *pass, GBytes *items, Error *error) {
     const Assignment *assignment = &pass->unit->assignment;
     const StepDefinition *step = pass->unit->step;
     if (!step_reads_files(step) || !value_missing(assignment->replayed)) {
-        return tray_fill(&pass->tray, g_bytes_ref(items), error);
+        return tray_fill_checked(&pass->tray, g_bytes_ref(items), error);
     }
     Records *records = records_parse(&step->input, assignment->context, assignment->range, items,
                                      assignment->id_seed, error);
