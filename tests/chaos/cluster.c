@@ -3,6 +3,7 @@
 #include "tests/chaos/gateway.h"
 #include "tests/chaos/hosts.h"
 #include "tests/support/driver.h"
+#include "tests/support/testing.h"
 
 Cluster *cluster_start(const char *folder, int members) {
     Cluster *cluster = g_new0(Cluster, 1);
@@ -55,6 +56,10 @@ void cluster_find_primary(Cluster *cluster) {
 
 void cluster_wipe(Cluster *cluster) {
     cluster_find_primary(cluster);
+    // A dead worker's transaction that found its receipt gone would hold up the drop. This may interrupt
+    // itself.
+    g_autoptr(bson_t) kill_sessions = json("{'killAllSessions': []}");
+    mongoc_database_command_simple(cluster->admin, kill_sessions, nullptr, nullptr, nullptr);
     db_do(cluster->bank, "{'dropDatabase': 1}");
     db_do(cluster->repository, "{'dropDatabase': 1}");
 }

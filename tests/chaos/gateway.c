@@ -22,7 +22,8 @@ static atomic_int lost;
 
 static bool is_doomed(const char *request, size_t size) {
     const char *marker = doomed_marker;
-    return left_to_lose > 0 && memmem(request, size, marker, strlen(marker)) && left_to_lose-- > 0;
+    return left_to_lose > 0 && memmem(request, size, marker, strlen(marker)) &&
+           atomic_fetch_sub(&left_to_lose, 1) > 0;
 }
 
 static void pass_bytes(int node, int server) {

@@ -4,10 +4,9 @@
 #include "tests/support/driver.h"
 #include "tests/support/files.h"
 #include "tests/support/give_up.h"
-#include "tests/support/waiting.h"
 
 // The server itself ends a transaction after 60 seconds, so a longer wait would prove nothing.
-constexpr int TRANSACTION_PATIENCE_SECONDS = 20;
+constexpr int LOCK_PATIENCE_MS = 20'000;
 
 [[gnu::format(printf, 4, 5)]] static void add_bytes(GPtrArray *lines, const void *bytes, size_t size,
                                                     const char *format, ...) {
@@ -42,6 +41,8 @@ static void add_collections(GPtrArray *lines, mongoc_database_t *db) {
         if (g_str_has_prefix(*name, "chunkline")) {
             give_up("%s is left behind", *name);
         }
+        // This changes nothing, but waits for any open transaction that has touched the collection.
+        db_do(db, "{'collMod': '%s', 'maxTimeMS': %d}", *name, LOCK_PATIENCE_MS);
         add_documents(lines, db, *name, "{'$indexStats': {}}, {'$replaceWith': '$spec'}");
         add_documents(lines, db, *name, "");
     }
@@ -67,15 +68,15 @@ static void add_rejects(GPtrArray *lines, const Cluster *cluster, const char *fo
     if (process_wait(lister) != 0) {
         give_up("cannot list the rejects: %s", process_log(lister));
     }
-    g_auto(GStrv) rejects = g_strsplit(process_output(lister), "\n", 0);
+    // A duplicate is worded by the server or by the worker, whichever finds it first.
+    g_autoptr(GRegex) wording =
+        g_regex_new("E11000 duplicate key error .*?(index: \\S+) dup key: {[^}]*}", 0, 0, nullptr);
+    g_autofree char *listing =
+        g_regex_replace(wording, process_output(lister), -1, 0, "E11000 \\1", 0, nullptr);
+    g_auto(GStrv) rejects = g_strsplit(listing, "\n", 0);
     for (char **reject = rejects; *reject && **reject; reject++) {
         add_bytes(lines, *reject, strlen(*reject), "reject %.400s", *reject);
     }
-}
-
-static int64_t open_transactions(const Cluster *cluster) {
-    g_autoptr(bson_t) status = db_ask(cluster->admin, "{'serverStatus': 1}");
-    return value_integer(value_at_path(value_of_bson(status), "transactions.currentOpen"));
 }
 
 static void check_repository_is_tidy(const Cluster *cluster) {
@@ -90,7 +91,6 @@ static void check_repository_is_tidy(const Cluster *cluster) {
             give_up("%s is left behind", *name);
         }
     }
-    WAIT_WITHIN(TRANSACTION_PATIENCE_SECONDS, open_transactions(cluster) == 0);
 }
 
 static int compare_lines(const void *one, const void *other) {

@@ -28,7 +28,8 @@ static int compare_times(const void *one, const void *other) {
 
 static double seconds_at(GArray *times, guint percent) {
     g_array_sort(times, compare_times);
-    return times->len ? g_array_index(times, int, (times->len - 1) * percent / 100) / 1000.0 : 0;
+    guint index = (times->len - 1) * percent / 100;
+    return times->len ? g_array_index(times, int, index) / 1000.0 : 0;
 }
 
 // `fault` is nullptr for all.
