@@ -59,7 +59,7 @@ static int update_pairs(Fixture *fixture, Client *client, GRand *random) {
         }
         g_ptr_array_add(stored, json("%s", before->str));
         g_autoptr(bson_t) result = json("%s", after->str);
-        BulkEntry entry = {id, value_of_bson(stored->pdata[id])};
+        BulkEntry entry = {.index = id, .other = value_of_bson(stored->pdata[id])};
         assert_true(batch_add(&olds, entry.other, 0, (Value){}, 0, &error) &&
                     batch_add(&news, value_of_bson(result), 0, (Value){}, 0, &error));
         g_array_append_val(updates, entry);
