@@ -5,12 +5,11 @@
 #include "reader_node/partition/field_index.h"
 #include "reader_node/step/foreign.h"
 #include "reader_node/step/sharding.h"
+#include "reader_node/step/write_path.h"
 #include "shared/file/records.h"
 #include "shared/pipeline/pipeline.h"
 #include "shared/source/estimate.h"
 #include "shared/source/position.h"
-#include "shared/source/scan.h"
-#include "shared/step/shard_key.h"
 #include <sys/stat.h>
 
 constexpr int64_t WIRE_VERSION_OF_8_0 = 25;
@@ -130,10 +129,6 @@ static bool index_makes_key_unique(const bson_t *index, char **key) {
            value_missing(value_field(spec, "collation"));
 }
 
-static bool key_is_id(const StepDefinition *step) {
-    return (strcmp(step->key[0], "_id") == 0 && !step->key[1]);
-}
-
 static bool check_key(const Survey *survey, Error *error) {
     WriteMode mode = survey->step->mode;
     Collection target = survey->target.collection;
@@ -166,54 +161,6 @@ static bool check_sharding(Survey *survey, Error *error) {
             REFUSE(survey, "write.mode", error,
                    "%s.%s is sharded, and a rebuild would not keep that; use insert or upsert",
                    target.database, target.name));
-}
-
-// A scan by `_id` reports two documents that have one. In a field's order, they need not be neighbours.
-static bool may_miss_repeated_ids(const Survey *survey) {
-    if (step_reads_files(survey->step) || survey->groups || !scan_order_field(survey->step)) {
-        return false;
-    }
-    g_autoptr(bson_t) key = sharding_key_of(survey->source.collection, &(Error){});
-    return !key || shard_key_lets_ids_repeat(value_of_bson(key));
-}
-
-static bool order_matters(const StepDefinition *step, bool own_keys, bool may_clash) {
-    switch (step->mode) {
-    case WRITE_UPSERT:
-        return !own_keys || may_clash;
-    case WRITE_DELETE:
-        return !own_keys && step_is_in_place(step);
-    default:
-        // Of two items with one key, order decides which is skipped. With no skips, the step fails either
-        // way.
-        return step->skip_limit > 0 && (may_clash || (!own_keys && step->mode != WRITE_UPDATE));
-    }
-}
-
-static bool choose_path(Survey *survey, IdFate fate, bool has_transactions, Error *error) {
-    const StepDefinition *step = survey->step;
-    bool own_keys =
-        key_is_id(step) && (fate == ID_DROPPED || (fate == ID_KEPT && !catalog_is_collated(&survey->target)));
-    bool may_clash = catalog_has_unique_index(&survey->target);
-    survey->ordered =
-        order_matters(step, own_keys, may_clash) ||
-        // No index finds one `_id` on two shards. Workers look for it, and see only what is committed.
-        (step->mode == WRITE_INSERT && !own_keys &&
-         shard_key_lets_ids_repeat(value_of_bson(survey->shard_key)));
-    survey->path = step->mode == WRITE_REBUILD && own_keys && !may_clash && !may_miss_repeated_ids(survey)
-                       ? PATH_BY_KEY
-                       : PATH_TRANSACTION;
-    if (step_writes_file(step)) {
-        survey->ordered = false;
-        survey->path = PATH_RETURN;
-    }
-    return (survey->path == PATH_BY_KEY && !survey->groups && value_missing(step->scope) &&
-            step->skip_limit == 0) ||
-           (survey->path == PATH_RETURN && !survey->groups) || has_transactions ||
-           REFUSE(survey, "write.mode", error,
-                  "this step needs transactions to write each item once, and %s is a standalone server; "
-                  "start it as a replica set, for which one member is enough",
-                  survey->target.collection.connection->label);
 }
 
 // A restored copy may have the same UUID, but not on the same server.
@@ -256,8 +203,9 @@ static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value he
            ((step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) || check_key(survey, error)) &&
            check_sharding(survey, error) &&
            check_filter(survey, survey->target.collection, step->scope, "write.scope", error) &&
-           choose_path(survey, fate,
-                       hello_is_from_router(hello) || !value_missing(value_field(hello, "setName")), error);
+           write_path_choose(survey, fate,
+                             hello_is_from_router(hello) || !value_missing(value_field(hello, "setName")),
+                             error);
 }
 
 Survey *survey_new(const Job *job, size_t index, Error *error) {
