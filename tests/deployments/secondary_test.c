@@ -126,6 +126,25 @@ static void a_resumed_scan_does_not_go_back_in_time(Fixture *fixture) {
     assert_same_documents(fixture->db, "target", fixture->db, "source");
 }
 
+// A first batch has 256 documents. The scan loses its cursor after that, and its next member might lag more.
+static void a_cursor_is_opened_again_no_earlier_than_it_had_read(Fixture *fixture) {
+    documents_generate(fixture->db, "source", 300, "'n': 1");
+    mongoc_database_t *copy = read_from_secondary(fixture);
+    db_do(copy, "{'profile': 2}");
+    set_fail_point(fixture, "failCommand",
+                   "'mode': {'times': 1}, 'data': {'failCommands': ['getMore'], 'namespace': '@db.source', "
+                   "'errorCode': 43}");
+    assert_completed(run_job(fixture, COPY_JOB(fixture), 0), 300, 0);
+    g_autoptr(bson_t) scans =
+        db_first(copy, "system.profile",
+                 "{'$match': {'command.find': 'source', 'command.sort': {'_id': 1}}}, "
+                 "{'$group': {'_id': 0, 'times': {'$push': '$command.readConcern.afterClusterTime'}}}, "
+                 "{'$project': {'n': {'$size': '$times'}, 'onward': {'$lte': [{'$first': '$times'}, "
+                 "{'$last': '$times'}]}}}");
+    assert_int_equal(value_integer(value_field(value_of_bson(scans), "n")), 2);
+    assert_true(value_integer(value_field(value_of_bson(scans), "onward")));
+}
+
 static void a_lookup_sees_what_the_secondary_lacks(Fixture *fixture) {
     db_insert(fixture->db, "source", "{'_id': 1}");
     db_insert(fixture->db, "rates", "{'_id': 1, 'rate': 'old'}");
@@ -157,6 +176,7 @@ int main(void) {
         END_TO_END(a_step_sees_what_a_step_and_a_tasklet_have_just_written),
         END_TO_END(partitions_are_planned_and_read_from_fresh_data),
         END_TO_END(a_resumed_scan_does_not_go_back_in_time),
+        END_TO_END(a_cursor_is_opened_again_no_earlier_than_it_had_read),
         END_TO_END(a_lookup_sees_what_the_secondary_lacks),
         END_TO_END(a_direct_connection_to_the_secondary_is_refused),
     };

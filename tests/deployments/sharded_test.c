@@ -3,6 +3,7 @@
 
 constexpr int ENTRIES = 2000;
 static const char MIDDLE[] = "'ACC-000100'";
+static const char SCALED[] = "{'$set': {'amount': {'$multiply': ['$amount', 100]}}}";
 
 static void copy_collection(const Fixture *fixture, const char *from, const char *stages, const char *to) {
     db_do(fixture->db, "{'aggregate': '%s', 'pipeline': [%s{'$out': '%s'}], 'cursor': {}}", from, stages, to);
@@ -42,13 +43,12 @@ static void assert_every_mode_writes(Fixture *fixture) {
                      debits, ENTRIES - debits);
     assert_equals_pipeline(fixture->db, "target", "plain", marked);
 
-    const char *scaled = "{'$set': {'amount': {'$multiply': ['$amount', 100]}}}";
     assert_completed(
         run_job_again(fixture,
-                      COPY_JOB(fixture, .source = "@db.target", .process = scaled, .write = "mode: update"),
+                      COPY_JOB(fixture, .source = "@db.target", .process = SCALED, .write = "mode: update"),
                       0),
         ENTRIES, 0);
-    assert_equals_pipeline(fixture->db, "target", "plain", fixture_text(fixture, "%s, %s", marked, scaled));
+    assert_equals_pipeline(fixture->db, "target", "plain", fixture_text(fixture, "%s, %s", marked, SCALED));
 
     assert_completed(run_job_again(fixture,
                                    COPY_JOB(fixture, .source = "@db.target", .read = "filter: {kind: debit}",
@@ -56,7 +56,7 @@ static void assert_every_mode_writes(Fixture *fixture) {
                                    0),
                      debits, 0);
     assert_equals_pipeline(fixture->db, "target", "plain",
-                           fixture_text(fixture, "{'$match': {'kind': {'$ne': 'debit'}}}, %s", scaled));
+                           fixture_text(fixture, "{'$match': {'kind': {'$ne': 'debit'}}}, %s", SCALED));
     assert_completed(run_job_again(fixture, COPY_JOB(fixture, .write = "mode: delete"), 0), ENTRIES - debits,
                      debits);
     assert_int_equal(db_count(fixture->db, "target", "{}"), 0);
@@ -144,38 +144,49 @@ static void items_that_shards_refuse_are_skipped_and_replayed(Fixture *fixture) 
     assert_equals_pipeline(fixture->db, "target", "source", "{'$match': {'_id': {'$ne': 60}}}");
 }
 
-// The range that moves has open cursors and the frozen worker's transaction on it, until that is killed.
-static void an_update_outlasts_a_frozen_worker_and_a_migration(Fixture *fixture) {
+static const char *scaling_job(Fixture *fixture) {
+    return COPY_JOB(fixture, .process = SCALED, .target = "@db.source", .write = "mode: update",
+                    .chunk_size = 50);
+}
+
+static void a_frozen_workers_transaction_is_ended_on_both_shards(Fixture *fixture) {
     make_sharded_ledger(fixture);
-    const char *scaled = "{'$set': {'amount': {'$multiply': ['$amount', 100]}}}";
-    const char *job = COPY_JOB(fixture, .process = scaled, .target = "@db.source", .write = "mode: update",
-                               .chunk_size = 20);
     start_own_broker(fixture);
-    Process *reader = start_reader(fixture, job);
+    Process *reader = start_reader(fixture, scaling_job(fixture));
     Process *frozen = freeze_worker_in(fixture, DUTY_WRITE);
     start_worker(fixture);
-    // Well short of the minute after which the server itself would end the transaction.
-    WAIT_WITHIN(40, event_count(reader, "chunk.redelivered") > 0 &&
-                        db_count(fixture->repository, "receipts", "{'attempt': 2, 'done': false}") == 0);
-    shard_move_range(fixture, "source", "account", "'ACC-000050'");
+    // Well short of the minute after which the shards themselves would end it.
+    assert_int_equal(process_wait_within(reader, 40), 0);
     process_signal(frozen, SIGCONT);
+    event_await(frozen, "chunk.dropped");
     assert_completed(reader, ENTRIES, 0);
-    assert_equals_pipeline(fixture->db, "source", "plain", scaled);
+    assert_equals_pipeline(fixture->db, "source", "plain", SCALED);
+}
+
+// One range of the source moves under the reader's open cursor, and one of `written` while workers commit.
+static void run_through_migrations(Fixture *fixture, const char *job, const char *written) {
+    start_own_broker(fixture);
+    Process *reader = start_reader(fixture, job);
+    Process *worker = start_faulty_worker(fixture, WORDS("FAULT=freeze-before-write"));
+    await_frozen(worker);
+    process_signal(reader, SIGSTOP);
+    process_signal(worker, SIGCONT);
+    shard_move_range(fixture, "source", "account", "'ACC-000050'");
+    process_signal(reader, SIGCONT);
+    shard_move_range(fixture, written, "account", "'ACC-000030'");
+    assert_completed(reader, ENTRIES, 0);
+}
+
+static void an_update_outlasts_migrations(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    run_through_migrations(fixture, scaling_job(fixture), "source");
+    assert_equals_pipeline(fixture->db, "source", "plain", SCALED);
 }
 
 static void a_copy_outlasts_migrations_of_its_source_and_target(Fixture *fixture) {
     make_sharded_ledger(fixture);
     shard_by_range(fixture, "target", "account", MIDDLE);
-    start_own_broker(fixture);
-    Process *reader =
-        start_reader(fixture, COPY_JOB(fixture, .chunk_size = 10, .partition = "field: at, by: day"));
-    Process *worker =
-        start_faulty_worker(fixture, WORDS("FAULT=freeze-before-write", "CHUNKLINE_LEASE_SECONDS=60"));
-    await_frozen(worker);
-    shard_move_range(fixture, "source", "account", "'ACC-000050'");
-    process_signal(worker, SIGCONT);
-    shard_move_range(fixture, "target", "account", "'ACC-000030'");
-    assert_completed(reader, ENTRIES, 0);
+    run_through_migrations(fixture, COPY_JOB(fixture, .chunk_size = 20), "target");
     assert_same_documents(fixture->db, "target", fixture->db, "plain");
 }
 
@@ -202,7 +213,8 @@ int main(void) {
         END_TO_END(a_file_goes_out_of_one_sharded_collection_and_into_another),
         END_TO_END(a_rebuild_keeps_to_its_scope_and_refuses_a_sharded_target),
         END_TO_END(items_that_shards_refuse_are_skipped_and_replayed),
-        END_TO_END(an_update_outlasts_a_frozen_worker_and_a_migration),
+        END_TO_END(a_frozen_workers_transaction_is_ended_on_both_shards),
+        END_TO_END(an_update_outlasts_migrations),
         END_TO_END(a_copy_outlasts_migrations_of_its_source_and_target),
         END_TO_END(a_worker_that_wakes_after_the_rename_brings_no_staging_back),
     };

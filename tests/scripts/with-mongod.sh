@@ -3,7 +3,7 @@
 # With --install, only installs MongoDB if it is missing.
 set -euo pipefail
 
-programs=(mongod mongodump mongorestore mongoimport mongoexport)
+programs=(mongod mongos mongodump mongorestore mongoimport mongoexport)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/chunkline
 
 all_on_path() {
@@ -19,7 +19,7 @@ install_from_conda_forge() {
 These must be on the PATH: ${programs[*]}. Debian does not package them. Either
   - install micromamba, mamba or conda, and run this again: it takes them from conda-forge; or
   - install MongoDB Community Server 8 and the MongoDB Database Tools
-    (the packages mongodb-org-server and mongodb-database-tools).
+    (the packages mongodb-org-server, mongodb-org-mongos and mongodb-database-tools).
 END
         exit 1
     fi

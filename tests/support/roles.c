@@ -17,31 +17,34 @@ static GPtrArray *roles_in_docs(Fixture *fixture) {
 }
 
 // The quicker of the two hashes, as each node logs in several times.
-static const char *add_user(const Guarded *guarded, int port, const char *role) {
+static const char *add_user(const Guarded *guarded, const char *root_uri, const char *role) {
     db_do(guarded->admin,
           "{'createUser': '%s', 'pwd': '" ROLE_PASSWORD "', 'roles': ['%s'], 'mechanisms': ['SCRAM-SHA-1']}",
           role, role);
-    return fixture_text(guarded->fixture,
-                        "CHUNKLINE_MONGO_URI=mongodb://%s:" ROLE_PASSWORD "@127.0.0.1:%d/?replicaSet=private",
-                        role, port);
+    return fixture_text(guarded->fixture, "CHUNKLINE_MONGO_URI=mongodb://%s:" ROLE_PASSWORD "%s", role,
+                        strchr(root_uri, '@'));
 }
 
 Guarded guarded_start(Fixture *fixture) {
-    const Mongod *server = fixture_mongod(
-        fixture, (MongodOptions){.password = "root",
-                                 .arguments = WORDS("--setParameter", "scramIterationCount=5000")});
+    MongodOptions options = {.password = "root",
+                             .arguments = WORDS("--setParameter", "scramIterationCount=5000")};
+    return guarded_start_at(fixture, fixture_mongod(fixture, options)->uri);
+}
+
+Guarded guarded_start_at(Fixture *fixture, const char *root_uri) {
     Guarded guarded = {.fixture = fixture,
-                       .db = fixture_connect(fixture, server->uri),
-                       .admin = fixture_connect_to(fixture, server->uri, "admin"),
+                       .db = fixture_connect(fixture, root_uri),
+                       .repository =
+                           fixture_connect_to(fixture, root_uri, fixture_text(fixture, "@db_repository")),
+                       .admin = fixture_connect_to(fixture, root_uri, "admin"),
                        .roles = roles_in_docs(fixture)};
     for (guint index = 0; index < guarded.roles->len; index++) {
         g_autofree char *command = value_json(value_of_bson(guarded.roles->pdata[index]));
         db_do(guarded.admin, "%s", command);
     }
-    guarded.reader = add_user(&guarded, server->port, "chunklineReader");
-    guarded.worker = add_user(&guarded, server->port, "chunklineWorker");
-    guarded.viewer = add_user(&guarded, server->port, "chunklineViewer");
-    guarded.repository = fixture_connect_to(fixture, server->uri, fixture_text(fixture, "@db_repository"));
+    guarded.reader = add_user(&guarded, root_uri, "chunklineReader");
+    guarded.worker = add_user(&guarded, root_uri, "chunklineWorker");
+    guarded.viewer = add_user(&guarded, root_uri, "chunklineViewer");
     fixture_set(fixture, "CHUNKLINE_LOG_LEVEL=debug");
     start_own_broker(fixture);
     return guarded;

@@ -16,8 +16,9 @@ typedef struct {
 
 #define ROLE_PASSWORD "Swordfish-of-the-test"
 
-// It starts a broker too.
+// Both start a broker too. One starts a server, and the other takes the URI of a cluster's root user.
 Guarded guarded_start(Fixture *fixture);
+Guarded guarded_start_at(Fixture *fixture, const char *root_uri);
 void guarded_release(Guarded *guarded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Guarded, guarded_release)
 

@@ -8,21 +8,48 @@ static ReplicaSet *config;
 static ReplicaSet *shard;
 static Mongod *router;
 
+static void add_root(const char *uri) {
+    g_autoptr(mongoc_client_t) client = db_connect(uri);
+    g_autoptr(mongoc_database_t) admin = mongoc_client_get_database(client, "admin");
+    db_do(admin, "{'createUser': 'tester', 'pwd': 'root', 'roles': ['root']}");
+    // This client is now shut out, and the driver would warn that it cannot end its sessions.
+    mongoc_client_reset(client);
+}
+
 // The configuration server is one of the two shards, which saves a process.
-int shards_start(void **) {
+static void start(bool guarded) {
     folder = scratch_new();
+    g_autofree char *key = g_uuid_string_random();
+    g_autofree char *key_file = file_put(folder, "key", g_strdelimit(key, "-", '0'));
+    // Without it, each list of arguments ends here.
+    const char *locking = guarded ? "--keyFile" : nullptr;
     config = replica_set_start(
-        folder, (ReplicaSetOptions){.name = "first", .members = 1, .arguments = WORDS("--configsvr")});
+        folder, (ReplicaSetOptions){
+                    .name = "first", .members = 1, .arguments = WORDS("--configsvr", locking, key_file)});
     shard = replica_set_start(
-        folder, (ReplicaSetOptions){.name = "second", .members = 1, .arguments = WORDS("--shardsvr")});
-    router = mongos_launch(folder, config->hosts, nullptr);
-    g_autofree char *uri = g_strdup_printf("mongodb://127.0.0.1:%d/?directConnection=false", router->port);
+        folder, (ReplicaSetOptions){
+                    .name = "second", .members = 1, .arguments = WORDS("--shardsvr", locking, key_file)});
+    router = mongos_launch(folder, config->hosts, WORDS(locking, key_file));
+    if (guarded) {
+        add_root(router->uri);
+    }
+    g_autofree char *uri = g_strdup_printf("mongodb://%s127.0.0.1:%d/?directConnection=false",
+                                           guarded ? "tester:root@" : "", router->port);
     g_autoptr(mongoc_client_t) client = db_connect(uri);
     g_autoptr(mongoc_database_t) admin = mongoc_client_get_database(client, "admin");
     db_do(admin, "{'balancerStop': 1}");
     db_do(admin, "{'transitionFromDedicatedConfigServer': 1}");
     db_do(admin, "{'addShard': '%s'}", shard->hosts);
     g_setenv("TEST_MONGO_URI", uri, true);
+}
+
+int shards_start(void **) {
+    start(false);
+    return 0;
+}
+
+int shards_start_guarded(void **) {
+    start(true);
     return 0;
 }
 

@@ -9,6 +9,7 @@
      cmocka_run_group_tests(tests, shards_start, shards_stop))
 
 int shards_start(void **state);
+int shards_start_guarded(void **state); // with authentication; the fixture is root
 int shards_stop(void **state);
 
 // Shards a collection by the field. The values from `cut` on, which is JSON, are to lie on the other shard.
