@@ -40,8 +40,10 @@ SUPPORT := $(BUILD)/libsupport.a
 # Every test runs under the sanitizers. These also run on the optimized build; PLAIN_TESTS=% picks all.
 PLAIN_TESTS := $(addprefix tests/e2e/,commands_test export_test file_input_test football_test lua_test payments_test phase_workers_test plugin_test \
 	write_modes_test %_oracle_test)
+# The others of tests/deployments run only in `make deployments`.
+DEPLOYMENT_TESTS := $(addprefix tests/deployments/,shard_keys_test access_test tls_test wrong_cluster_test)
 # The quick ones come last, so that the lanes end together.
-TEST_PROGRAMS := $(basename $(call sources_in,tests/e2e) $(call sources_in,tests/unit))
+TEST_PROGRAMS := $(DEPLOYMENT_TESTS) $(basename $(call sources_in,tests/e2e) $(call sources_in,tests/unit))
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/,$(filter $(PLAIN_TESTS),$(TEST_PROGRAMS)))
 
 # Parsing the libraries' headers is half the work of a compilation, so the builds that only check precompile
@@ -65,6 +67,8 @@ help:
 	@echo 'make bench    compare with the peers; tests/bench/choices.h lists its variables'
 	@echo 'make chaos    put jobs through 1,000 faults; docs/testing/chaos.md lists its variables'
 	@echo 'make fuzz     fuzz each decoder and parser for FUZZ_SECONDS, 30 by default'
+	@echo 'make deployments'
+	@echo '              test on shards, secondaries, TLS and roles; see docs/testing/deployments.md'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
@@ -118,6 +122,11 @@ test-programs: $(BUILD)/tests/chaos/chaos
 chaos: setup
 	$(MAKE) $(JOBS) all $(TEST_PLUGINS) $(BUILD)/tests/chaos/chaos
 	tests/scripts/with-mongod.sh $(BUILD)/tests/chaos/chaos
+
+.PHONY: deployments
+deployments: setup
+	$(MAKE) $(JOBS) tools $(call programs_in,tests/deployments)
+	@TEST_LANES=$${TEST_LANES:-2} tests/scripts/run-tests.sh $(call programs_in,tests/deployments)
 
 tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
 test-programs: tools $(TEST_PLUGINS) $(addprefix $(BUILD)/,$(TEST_PROGRAMS))
