@@ -8,7 +8,7 @@ struct Dispatch {
     GHashTable *peers; // by id; owns them
     GHashTable *units; // by reader and unit; owns them
     GPtrArray *readers;
-    GPtrArray *workers;
+    Pool *workers;
     uint64_t turns;
 };
 
@@ -35,7 +35,7 @@ Dispatch *dispatch_new(DispatchOutput output, int64_t lease_ms) {
                            .peers = g_hash_table_new_full(g_int64_hash, g_int64_equal, nullptr, free_peer),
                            .units = g_hash_table_new_full(hash_unit, same_unit, nullptr, g_free),
                            .readers = g_ptr_array_new(),
-                           .workers = g_ptr_array_new()};
+                           .workers = pool_new()};
     return dispatch;
 }
 
@@ -43,7 +43,7 @@ void dispatch_destroy(Dispatch *dispatch) {
     g_hash_table_unref(dispatch->peers);
     g_hash_table_unref(dispatch->units);
     g_ptr_array_unref(dispatch->readers);
-    g_ptr_array_unref(dispatch->workers);
+    pool_destroy(dispatch->workers);
     g_free(dispatch);
 }
 
@@ -60,6 +60,7 @@ static void forget_unit(Dispatch *dispatch, Unit *unit) {
     if (unit->worker) {
         g_queue_remove(&unit->worker->units, unit);
         unit->worker->bytes -= unit->offer.bytes;
+        pool_update(dispatch->workers, unit->worker);
     }
     if (reader && unit->worker) {
         reader->placed--;
@@ -87,33 +88,52 @@ static void place_units(Dispatch *dispatch, int64_t now) {
         g_queue_push_tail(&worker->units, unit);
         worker->bytes += unit->offer.bytes;
         reader->placed++;
-        reader->last_turn = ++dispatch->turns;
+        reader->last_turn = worker->last_turn = ++dispatch->turns;
+        pool_update(dispatch->workers, worker);
         tell(dispatch, reader->id, header_about(&unit->offer, MESSAGE_GRANT));
     }
 }
 
-static void remove_peer(Dispatch *dispatch, Peer *peer, PeerChange change) {
-    dispatch->output.peer_changed(dispatch->output.context, change, peer->is_worker, peer->heartbeat.name);
+static void remove_worker(Dispatch *dispatch, Peer *worker, PeerChange change) {
+    while (worker->units.head) {
+        // A worker answers all that it has started before it says goodbye.
+        give_back(dispatch, worker->units.head->data, change == PEER_LEFT ? MESSAGE_RETURNED : MESSAGE_LOST);
+    }
+    pool_remove(dispatch->workers, worker);
+}
+
+static void remove_reader(Dispatch *dispatch, Peer *reader) {
     g_autoptr(GList) units = g_hash_table_get_values(dispatch->units);
     for (GList *entry = units; entry; entry = entry->next) {
         Unit *unit = entry->data;
-        if (unit->worker == peer) {
-            // A worker answers all that it has started before it says goodbye.
-            give_back(dispatch, unit, change == PEER_LEFT ? MESSAGE_RETURNED : MESSAGE_LOST);
-        } else if (unit->offer.reader == peer->id && unit->state != UNIT_RUNNING) {
+        if (unit->offer.reader == reader->id && unit->state != UNIT_RUNNING) {
             forget_unit(dispatch, unit);
         }
     }
-    g_ptr_array_remove(peer->is_worker ? dispatch->workers : dispatch->readers, peer);
+    g_ptr_array_remove(dispatch->readers, reader);
+}
+
+static void remove_peer(Dispatch *dispatch, Peer *peer, PeerChange change) {
+    dispatch->output.peer_changed(dispatch->output.context, change, peer->is_worker, peer->heartbeat.name);
+    if (peer->is_worker) {
+        remove_worker(dispatch, peer, change);
+    } else {
+        remove_reader(dispatch, peer);
+    }
     g_hash_table_remove(dispatch->peers, &peer->id);
 }
 
 static Header own_heartbeat(const Dispatch *dispatch) {
-    Header heartbeat = {.type = MESSAGE_BROKER_ALIVE};
-    for (guint index = 0; index < dispatch->workers->len; index++) {
-        heartbeat.threads += ((const Peer *)dispatch->workers->pdata[index])->heartbeat.threads;
+    return (Header){.type = MESSAGE_BROKER_ALIVE, .threads = pool_threads(dispatch->workers)};
+}
+
+static void add_reader(Dispatch *dispatch, Peer *reader) {
+    // One that was given up for dead may still have units running.
+    g_autoptr(GList) units = g_hash_table_get_values(dispatch->units);
+    for (const GList *entry = units; entry; entry = entry->next) {
+        reader->placed += ((const Unit *)entry->data)->offer.reader == reader->id;
     }
-    return heartbeat;
+    g_ptr_array_add(dispatch->readers, reader);
 }
 
 static void add_peer(Dispatch *dispatch, PeerId id, const Header *heartbeat, int64_t now) {
@@ -122,19 +142,23 @@ static void add_peer(Dispatch *dispatch, PeerId id, const Header *heartbeat, int
                    .is_worker = heartbeat->type == MESSAGE_WORKER_ALIVE,
                    .heartbeat = *heartbeat,
                    .heard_at = now};
-    // A reader that was given up for dead may still have units running.
-    g_autoptr(GList) units = g_hash_table_get_values(dispatch->units);
-    for (const GList *entry = units; entry; entry = entry->next) {
-        peer->placed += ((const Unit *)entry->data)->offer.reader == id;
-    }
     g_hash_table_insert(dispatch->peers, &peer->id, peer);
-    g_ptr_array_add(peer->is_worker ? dispatch->workers : dispatch->readers, peer);
+    if (peer->is_worker) {
+        pool_add(dispatch->workers, peer);
+    } else {
+        add_reader(dispatch, peer);
+    }
     dispatch->output.peer_changed(dispatch->output.context, PEER_JOINED, peer->is_worker, heartbeat->name);
     tell(dispatch, id, own_heartbeat(dispatch));
 }
 
-static int by_unit_number(const void *left, const void *right, [[maybe_unused]] void *context) {
-    return ((const Unit *)left)->offer.unit < ((const Unit *)right)->offer.unit ? -1 : 1;
+// Oldest first, because the oldest holds the checkpoint back. Most offers are of the newest.
+static void queue_offer(Peer *reader, Unit *unit) {
+    GList *older = reader->units.tail;
+    while (older && ((const Unit *)older->data)->offer.unit > unit->offer.unit) {
+        older = older->prev;
+    }
+    g_queue_insert_after(&reader->units, older, unit);
 }
 
 static void hear_reader(Dispatch *dispatch, Peer *reader, Header header, int64_t now) {
@@ -144,8 +168,7 @@ static void hear_reader(Dispatch *dispatch, Peer *reader, Header header, int64_t
         unit = g_new(Unit, 1);
         *unit = (Unit){.offer = header};
         g_hash_table_insert(dispatch->units, &unit->offer, unit);
-        // Oldest first, because the oldest holds the checkpoint back.
-        g_queue_insert_sorted(&reader->units, unit, by_unit_number, nullptr);
+        queue_offer(reader, unit);
     } else if (header.type == MESSAGE_WITHDRAW && unit && unit->state != UNIT_RUNNING) {
         forget_unit(dispatch, unit);
     } else if (header.type == MESSAGE_RECALL && unit && unit->state == UNIT_RUNNING) {
@@ -193,6 +216,9 @@ void dispatch_receive(Dispatch *dispatch, PeerId from, const Header *header, int
             peer->heartbeat = *header;
         } else {
             add_peer(dispatch, from, header, now);
+        }
+        if (peer && peer->is_worker) {
+            pool_update(dispatch->workers, peer);
         }
         break;
     case MESSAGE_GOODBYE:

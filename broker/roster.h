@@ -11,8 +11,9 @@ typedef struct {
     GQueue units;         // a reader's that wait for a worker; a worker's that it was given
     uint64_t bytes;       // of a worker's units
     uint64_t placed;      // how many of a reader's units have a worker
-    uint64_t last_turn;   // when a reader was last served
+    uint64_t last_turn;   // when it was last served
     uint64_t passed_over; // the round of placing in which it has no further part
+    guint seat;           // a worker's in the pool
 } Peer;
 
 typedef enum {
