@@ -53,13 +53,43 @@ bool fail_taken_over(Error *error) {
                 "this reader was silent for longer than its lease, and another has taken over");
 }
 
-bool repository_set_fenced(Collection collection, bson_t *id, int64_t term, bson_t *fields, Error *error) {
-    g_autoptr(bson_t) owned = fields;
-    BSON_APPEND_INT64(owned, "term", term);
-    BCON_APPEND(id, "term", "{", "$lte", BCON_INT64(term), "}");
-    int64_t matched = store_update(
-        collection, id,
-        BCON_NEW("$set", BCON_DOCUMENT(owned), "$currentDate", "{", "updated_at", BCON_BOOL(true), "}"),
+int64_t repository_fence(bson_t *filter, int64_t term, int64_t after) {
+    static _Atomic uint32_t writes;
+    int64_t serial = (term << 32) + ++writes;
+    serial = MAX(serial, after + 1);
+    BCON_APPEND(filter, "term", "{", "$lte", BCON_INT64(term), "}");
+    BCON_APPEND(filter, "serial", "{", "$not", "{", "$gt", BCON_INT64(serial), "}", "}");
+    return serial;
+}
+
+static int64_t try_to_set(Collection collection, const bson_t *id, int64_t term, int64_t after,
+                          const bson_t *fields, Error *error) {
+    bson_t *filter = bson_copy(id);
+    int64_t serial = repository_fence(filter, term, after);
+    g_autoptr(bson_t) stamped = bson_copy(fields);
+    BCON_APPEND(stamped, "term", BCON_INT64(term), "serial", BCON_INT64(serial));
+    return store_update(
+        collection, filter,
+        BCON_NEW("$set", BCON_DOCUMENT(stamped), "$currentDate", "{", "updated_at", BCON_BOOL(true), "}"),
         UPDATE_OR_INSERT, error);
-    return matched > 0 || (matched == 0 && fail_taken_over(error));
+}
+
+bool repository_set_fenced(Collection collection, bson_t *id, int64_t term, bson_t *fields, Error *error) {
+    g_autoptr(bson_t) owned_id = id;
+    g_autoptr(bson_t) owned_fields = fields;
+    int64_t matched = try_to_set(collection, owned_id, term, 0, owned_fields, error);
+    // What got there first is a later reader, or another thread of this one.
+    while (matched == 0) {
+        g_autoptr(bson_t) found = store_find_one(collection, bson_copy(owned_id), nullptr, error);
+        if (!found) {
+            return false;
+        }
+        Value stored = value_of_bson(found);
+        if (value_integer(value_field(stored, "term")) > term || !bson_has_field(found, "serial")) {
+            return fail_taken_over(error);
+        }
+        int64_t after = value_integer(value_field(stored, "serial"));
+        matched = try_to_set(collection, owned_id, term, after, owned_fields, error);
+    }
+    return matched > 0;
 }

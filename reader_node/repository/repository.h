@@ -31,4 +31,8 @@ bool repository_mark_format(const Repository *repository, Error *error);
 // later one. So a reader that wakes after another took over changes nothing. Consumes both documents.
 bool repository_set_fenced(Collection collection, bson_t *id, int64_t term, bson_t *fields, Error *error);
 
+// Adds that fence to a filter, and gives the `serial`, above `after`, that the write must store. A write that
+// was given up on may still arrive, and its serial keeps it from undoing a later one of the same term.
+int64_t repository_fence(bson_t *filter, int64_t term, int64_t after);
+
 bool fail_taken_over(Error *error);

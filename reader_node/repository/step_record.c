@@ -27,10 +27,10 @@ bool step_record_set(const Execution *execution, const char *step, bson_t *field
 
 bool step_record_reset(const Execution *execution, const char *step, Error *error) {
     bson_t *filter = record_id(execution, step);
-    BCON_APPEND(filter, "term", "{", "$lte", BCON_INT64(execution->term), "}");
+    int64_t serial = repository_fence(filter, execution->term, 0);
     g_autoptr(bson_t) starts = BCON_NEW("$ifNull", "[", "$starts", BCON_INT64(1), "]");
     g_autoptr(bson_t) kept = BCON_NEW("_id", "$_id", "starts", BCON_DOCUMENT(starts), "job", "$job", "term",
-                                      BCON_INT64(execution->term));
+                                      BCON_INT64(execution->term), "serial", BCON_INT64(serial));
     int64_t matched =
         store_update(execution->repository.steps, filter,
                      BCON_NEW("0", "{", "$replaceWith", BCON_DOCUMENT(kept), "}"), UPDATE_MATCHING, error);
