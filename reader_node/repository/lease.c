@@ -76,10 +76,13 @@ static bool take(Lease *lease, const char *owner, Error *error) {
     }
 }
 
+// The term counts too: a try to take it that was given up on may arrive after another holder has come and
+// gone.
 static int64_t set_expiry(const Lease *lease, bson_t *expires_at, Error *error) {
     g_autoptr(bson_t) owned = expires_at;
     return store_update(lease->leases,
-                        BCON_NEW("_id", BCON_UTF8(lease->name), "holder", BCON_UTF8(lease->holder)),
+                        BCON_NEW("_id", BCON_UTF8(lease->name), "holder", BCON_UTF8(lease->holder), "term",
+                                 BCON_INT64(lease->term)),
                         BCON_NEW("0", "{", "$set", "{", "expires_at", BCON_DOCUMENT(owned), "}", "}"),
                         UPDATE_MATCHING, error);
 }
