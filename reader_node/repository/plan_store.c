@@ -151,5 +151,7 @@ GArray *plan_store_checkpoint(const Execution *execution, Plan *plan, Preconditi
 }
 
 bool plan_store_delete(const Execution *execution, const char *id, Error *error) {
-    return store_delete(execution->repository.partitions, filter_id_prefix("plan", id), error);
+    bson_t *filter = filter_id_prefix("plan", id);
+    BCON_APPEND(filter, "term", "{", "$lte", BCON_INT64(lease_term(execution->lease)), "}");
+    return store_delete(execution->repository.partitions, filter, error);
 }

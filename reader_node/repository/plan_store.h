@@ -25,4 +25,5 @@ GPtrArray *plan_store_read(const Execution *execution, const char *id, Error *er
 bool plan_store_update_context(const Execution *execution, const Plan *plan, const Partition *partition,
                                Error *error);
 
+// It leaves the partitions that a later reader has made or taken over.
 bool plan_store_delete(const Execution *execution, const char *id, Error *error);

@@ -37,6 +37,12 @@ bool step_run_store(StepRun *run, bson_t *fields, Error *error) {
     bson_t *record = step_record_set(run->execution, run->scope.step, fields, error)
                          ? step_record_read(run->execution, run->scope.step, error)
                          : nullptr;
+    // A successor's record must not be acted on.
+    if (record &&
+        value_integer(value_field(value_of_bson(record), "term")) > lease_term(run->execution->lease)) {
+        bson_destroy(record);
+        return fail_taken_over(error);
+    }
     if (record) {
         bson_destroy(run->record);
         run->record = record;
