@@ -5,25 +5,41 @@
 constexpr int64_t FIRST_ISSUE = 8;
 constexpr int64_t LARGEST_ISSUE = 128;
 
-static bool issue(TicketBook *book, Error *error) {
+// One try. An insert that fails may still arrive, even after the receipts are deleted, and a late worker
+// would then find them blank. So its numbers are never used.
+static bool insert_blanks(TicketBook *book, GArray *tickets, Error *error) {
     uint32_t count = (uint32_t)MIN(book->issued + FIRST_ISSUE, LARGEST_ISSUE);
-    g_autoptr(GArray) tickets = g_array_new(false, false, sizeof(int64_t));
-    bson_t *blanks = bson_new();
+    g_autoptr(bson_t) blanks = bson_new();
+    book->used = book->issued;
     for (uint32_t index = 0; index < count; index++) {
-        int64_t ticket = ticket_of(book->execution->term, book->issued + index + 1);
+        int64_t ticket = ticket_of(book->execution->term, ++book->issued);
         g_array_append_val(tickets, ticket);
         bson_t *blank =
             BCON_NEW("_id", "{", "plan", BCON_UTF8(book->plan), "ticket", BCON_INT64(ticket), "}");
         BCON_APPEND(blank, "void", BCON_BOOL(false), "attempt", BCON_INT64(0));
         array_push(blanks, index, blank);
     }
+    g_autoptr(bson_t) command =
+        BCON_NEW("insert", BCON_UTF8(book->receipts.name), "documents", BCON_ARRAY(blanks));
+    g_auto(Client) client = client_open(book->receipts.connection);
+    g_autoptr(bson_t) reply = client_write(&client, book->receipts.database, command, error);
+    return reply && reply_check_writes(reply, error);
+}
+
+static bool issue(TicketBook *book, Error *error) {
+    g_autoptr(GArray) tickets = g_array_new(false, false, sizeof(int64_t));
+    Retry retry = {};
+    bool inserted = false;
+    do {
+        inserted = insert_blanks(book, tickets, error);
+    } while (!inserted && retry_after(&retry, book->receipts.connection, error));
     // The order is the point: if the lease is still ours after the insert, then any reader that takes over
     // will find these tickets and void them.
-    if (store_insert(book->receipts, blanks, error) && lease_confirm(book->execution->lease, error) &&
+    if (inserted && lease_confirm(book->execution->lease, error) &&
         (!book->target_lease || lease_confirm(book->target_lease, error))) {
-        book->issued += count;
         return true;
     }
+    book->used = book->issued;
     // The successor may have cleared up already.
     if (error->kind == ERROR_SUPERSEDED) {
         tickets_delete(book, tickets, &(Error){});
@@ -37,12 +53,15 @@ int64_t tickets_next(TicketBook *book, Error *error) {
                : 0;
 }
 
-// A reader that wakes late must leave its successor's tickets alone.
+// A reader that wakes late must leave its successor's tickets alone, and a command that arrives late those
+// that were issued after it was sent.
 static bson_t *own_and_earlier(const TicketBook *book) {
     bson_t *filter = filter_id_prefix("plan", book->plan);
     if (book->execution) {
-        BCON_APPEND(filter, "_id.ticket", "{", "$lt",
-                    BCON_INT64(ticket_of(lease_term(book->execution->lease) + 1, 0)), "}");
+        int64_t term = lease_term(book->execution->lease);
+        int64_t first_spared = book->issued > 0 ? ticket_of(term, book->issued + 1)
+                                                : ticket_of(book->spares_own ? term : term + 1, 0);
+        BCON_APPEND(filter, "_id.ticket", "{", "$lt", BCON_INT64(first_spared), "}");
     }
     return filter;
 }

@@ -11,6 +11,7 @@ typedef struct {
     Collection receipts;
     const char *plan;
     bool unreceipted; // its units return pieces, so tickets are only numbers
+    bool spares_own;  // it has none yet, so only earlier executions' tickets are voided and deleted
     int64_t used;
     int64_t issued;
 } TicketBook;

@@ -66,7 +66,8 @@ char *work_describe(const Job *job, size_t index) {
 bool work_discard(Standing *standing, size_t index, Error *error) {
     const bson_t *record = standing_record(standing, index);
     int64_t starts = step_record_starts(record);
-    if ((bson_has_field(record, "definition") && !chunk_step_forget(standing->execution, record, error)) ||
+    if ((bson_has_field(record, "definition") &&
+         !chunk_step_forget(standing->execution, record, false, error)) ||
         !step_record_reset(standing->execution, step_record_name(record), error)) {
         return false;
     }

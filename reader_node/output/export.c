@@ -60,6 +60,22 @@ static bool store_rejects(const StepRun *run, Value rejects, Error *error) {
     return true;
 }
 
+// If the lease is still ours afterwards, any reader that takes over will find them. Else it may have looked
+// already, and they are taken back.
+static bool confirm_rejects(const StepRun *run, Value rejects, Error *error) {
+    if (lease_confirm(run->execution->lease, error)) {
+        return true;
+    }
+    if (error->kind == ERROR_SUPERSEDED) {
+        g_autoptr(bson_t) ids = bson_new();
+        FOR_EACH_FIELD (part, rejects) {
+            value_append_to(ids, part.name, value_field(part.value, "_id"));
+        }
+        store_delete(rejects_of(run), BCON_NEW("_id", "{", "$in", BCON_ARRAY(ids), "}"), &(Error){});
+    }
+    return false;
+}
+
 bool export_take(StepRun *run, Plan *plan, const Report *report, GBytes *piece, Error *error) {
     Counts counts = plan_counts(plan);
     int64_t excess = counts_skipped(&run->before_phase) + counts_skipped(&counts) +
@@ -68,7 +84,7 @@ bool export_take(StepRun *run, Plan *plan, const Report *report, GBytes *piece, 
         return fail_at_first_excess(run, report->rejects, excess, error);
     }
     return (value_empty(report->rejects) ||
-            (lease_confirm(run->execution->lease, error) && store_rejects(run, report->rejects, error))) &&
+            (store_rejects(run, report->rejects, error) && confirm_rejects(run, report->rejects, error))) &&
            (!piece || output_file_append(run->output, piece, error));
 }
 
@@ -76,13 +92,13 @@ bool export_sync(const StepRun *run, Error *error) {
     return output_file_sync(run->output, error);
 }
 
-bool export_drop_later_rejects(const StepRun *run, const Plan *plan, Error *error) {
+bool export_drop_later_rejects(const StepRun *run, const Plan *plan, bool spares_own, Error *error) {
     int64_t through = 0;
     for (guint number = 0; number < plan->partitions->len; number++) {
         through = MAX(through, ((const Partition *)plan->partitions->pdata[number])->through);
     }
     bson_t *filter = rejects_of_step(run->scope.instance, run->scope.step);
     BCON_APPEND(filter, "_id.duty", BCON_INT32(plan->duty), "_id.ticket", "{", "$gt", BCON_INT64(through),
-                "$lt", BCON_INT64(ticket_of(run->execution->term + 1, 0)), "}");
+                "$lt", BCON_INT64(ticket_of(run->execution->term + (spares_own ? 0 : 1), 0)), "}");
     return store_delete(rejects_of(run), filter, error);
 }

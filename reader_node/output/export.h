@@ -16,5 +16,6 @@ bool export_take(StepRun *run, Plan *plan, const Report *report, GBytes *piece, 
 
 bool export_sync(const StepRun *run, Error *error);
 
-// Deletes the rejects of the pieces that the plan does not include.
-bool export_drop_later_rejects(const StepRun *run, const Plan *plan, Error *error);
+// Deletes the rejects of the pieces that the plan does not include; with `spares_own`, only those of earlier
+// executions.
+bool export_drop_later_rejects(const StepRun *run, const Plan *plan, bool spares_own, Error *error);

@@ -44,6 +44,7 @@ bool step_replay_settle(StepReplay *replay, Error *error) {
     TicketBook *tickets = &replay->tickets;
     const char *name = step_record_name(replay->record);
     tickets->used = tickets->issued;
+    tickets->spares_own = true;
     // The term is stamped first, so that an earlier replay that wakes cannot count between the two reads.
     g_autoptr(bson_t) record =
         step_record_amend(replay->execution, name, bson_new(), error) && tickets_void(tickets, error)

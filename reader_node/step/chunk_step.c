@@ -102,7 +102,7 @@ bool chunk_step_discard(const Execution *execution, const bson_t *record, Error 
                             error));
 }
 
-bool chunk_step_forget(const Execution *execution, const bson_t *record, Error *error) {
+bool chunk_step_forget(const Execution *execution, const bson_t *record, bool spares_own, Error *error) {
     Connection *target = step_record_target(record, error);
     if (!target || !chunk_step_discard(execution, record, error)) {
         return false;
@@ -112,6 +112,8 @@ bool chunk_step_forget(const Execution *execution, const bson_t *record, Error *
             return false;
         }
     }
-    return store_delete(rejects_in(target, execution->settings->repository),
-                        rejects_of_step(execution->instance, step_record_name(record)), error);
+    bson_t *filter = rejects_of_step(execution->instance, step_record_name(record));
+    BCON_APPEND(filter, "_id.ticket", "{", "$lt",
+                BCON_INT64(ticket_of(lease_term(execution->lease) + (spares_own ? 0 : 1), 0)), "}");
+    return store_delete(rejects_in(target, execution->settings->repository), filter, error);
 }

@@ -14,4 +14,5 @@ bool chunk_step_discard(const Execution *execution, const bson_t *record, Error 
 
 // The same with its partitions and rejects, for a step that is to start over. Its record is the caller's to
 // reset.
-bool chunk_step_forget(const Execution *execution, const bson_t *record, Error *error);
+// Later executions' rejects stay, and with `spares_own` this one's, in case the command arrives late.
+bool chunk_step_forget(const Execution *execution, const bson_t *record, bool spares_own, Error *error);

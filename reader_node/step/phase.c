@@ -15,7 +15,8 @@ static TicketBook ticket_book(const Execution *execution, Connection *target, co
 }
 
 // Brings the checkpoint level with the receipts, which are then no longer needed.
-static bool settle(const TicketBook *tickets, Intake *intake, bool resuming, Error *error) {
+static bool settle(TicketBook *tickets, Intake *intake, bool resuming, Error *error) {
+    tickets->spares_own = resuming;
     bool may_have_workers = plan_unfinished(intake->plan) > 0;
     if (may_have_workers && !tickets->unreceipted) {
         g_autoptr(GPtrArray) receipts = tickets_void(tickets, error) ? tickets_read(tickets, error) : nullptr;
@@ -25,7 +26,7 @@ static bool settle(const TicketBook *tickets, Intake *intake, bool resuming, Err
     }
     g_autoptr(GArray) recorded = intake_checkpoint(intake, error);
     if (recorded && tickets->unreceipted) {
-        return !may_have_workers || export_drop_later_rejects(intake->run, intake->plan, error);
+        return !may_have_workers || export_drop_later_rejects(intake->run, intake->plan, resuming, error);
     }
     bool may_have_receipts =
         resuming || may_have_workers || tickets->issued > 0 || intake->run->step->skip_limit > 0;

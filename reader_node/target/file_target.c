@@ -45,7 +45,7 @@ static bool begin(StepRun *run, Error *error) {
                       "the unfinished %s is gone or cut short, so the step starts over",
                       run->survey->output_path);
     return step_run_store(run, BCON_NEW("starting_over", BCON_BOOL(true), "publishing", BCON_NULL), error) &&
-           chunk_step_forget(run->execution, run->record, error) &&
+           chunk_step_forget(run->execution, run->record, true, error) &&
            step_run_store(run, BCON_NEW("starting_over", BCON_BOOL(false), "plans", "{", "}"), error);
 }
 
