@@ -113,6 +113,19 @@ bool plan_record(Plan *plan, const Progress *progress) {
     return true;
 }
 
+int64_t plan_recorded_through(Plan *plan) {
+    LOCKED(&plan->monitor);
+    int64_t through = 0;
+    for (guint index = 0; index < plan->partitions->len; index++) {
+        const Partition *partition = plan->partitions->pdata[index];
+        through = MAX(through, partition->through);
+        if (partition->remaining->len > 0) {
+            break;
+        }
+    }
+    return through;
+}
+
 Counts plan_counts(Plan *plan) {
     LOCKED(&plan->monitor);
     return plan->counts;

@@ -61,5 +61,8 @@ void plan_add_cuts(Plan *plan, const GPtrArray *cuts);
 // and their ranges then remain; one that was recorded before is ignored. False if it fits no range.
 bool plan_record(Plan *plan, const Progress *progress);
 
+// A ticket up to which all are recorded, or 0. Partitions get their tickets in order.
+int64_t plan_recorded_through(Plan *plan);
+
 Counts plan_counts(Plan *plan);
 size_t plan_unfinished(Plan *plan);

@@ -27,7 +27,7 @@ static bool checkpoint(const Scribe *scribe, Error *error) {
            tickets_delete(scribe->shift->tickets, recorded, error) &&
            (counts_skipped(&counts) == 0 || scribe->shift->tickets->unreceipted ||
             quota_forget(scribe->shift->tickets->receipts, scribe->shift->plan->id, run->execution->term,
-                         recorded, error));
+                         plan_recorded_through(scribe->shift->plan), error));
 }
 
 static void *write_checkpoints(void *argument) {

@@ -4,10 +4,6 @@ static bson_t *quota_id(const char *plan, int64_t term) {
     return BCON_NEW("_id", "{", "plan", BCON_UTF8(plan), "ticket", BCON_INT64(ticket_of(term, 0)), "}");
 }
 
-static char *entry_path(int64_t ticket) {
-    return g_strdup_printf("reserved.t%" PRId64, ticket_unit(ticket));
-}
-
 bool quota_open(Collection receipts, const char *plan, int64_t term, int64_t skipped, Error *error) {
     g_autoptr(bson_t) quota = quota_id(plan, term);
     BCON_APPEND(quota, "void", BCON_BOOL(false), "skipped", BCON_INT64(skipped));
@@ -15,11 +11,14 @@ bool quota_open(Collection receipts, const char *plan, int64_t term, int64_t ski
 }
 
 // One stage: adds what the ticket lacks, if all of that fits, and leaves the excess for the reply.
-static bson_t *reservation(const char *path, int64_t skips, int64_t limit) {
+static bson_t *reservation(int64_t unit, int64_t skips, int64_t limit) {
+    g_autofree char *path = g_strdup_printf("reserved.t%" PRId64, unit);
     g_autofree char *entry = g_strconcat("$", path, nullptr);
     g_autoptr(bson_t) held = BCON_NEW("$ifNull", "[", BCON_UTF8(entry), BCON_INT64(0), "]");
-    g_autoptr(bson_t) lack = BCON_NEW("$max", "[", BCON_INT64(0), "{", "$subtract", "[", BCON_INT64(skips),
-                                      BCON_DOCUMENT(held), "]", "}", "]");
+    g_autoptr(bson_t) wanted = BCON_NEW("$cond", "[", "{", "$gte", "[", "$finished", BCON_INT64(unit), "]",
+                                        "}", BCON_INT64(0), BCON_INT64(skips), "]");
+    g_autoptr(bson_t) lack = BCON_NEW("$max", "[", BCON_INT64(0), "{", "$subtract", "[",
+                                      BCON_DOCUMENT(wanted), BCON_DOCUMENT(held), "]", "}", "]");
     g_autoptr(bson_t) over = BCON_NEW("$add", "[", "$skipped", BCON_DOCUMENT(lack), BCON_INT64(-limit), "]");
     g_autoptr(bson_t) granted = BCON_NEW("$cond", "[", "{", "$gt", "[", BCON_DOCUMENT(over), BCON_INT64(0),
                                          "]", "}", BCON_INT64(0), BCON_DOCUMENT(lack), "]");
@@ -35,8 +34,7 @@ bool quota_reserve(Connection *target, const Assignment *assignment, int64_t ski
     Collection receipts = receipts_in(target, assignment->repository);
     g_autoptr(bson_t) open = quota_id(assignment->plan, ticket_execution(assignment->ticket));
     BSON_APPEND_BOOL(open, "void", false);
-    g_autofree char *path = entry_path(assignment->ticket);
-    g_autoptr(bson_t) stage = reservation(path, skips, limit);
+    g_autoptr(bson_t) stage = reservation(ticket_unit(assignment->ticket), skips, limit);
     g_autoptr(bson_t) command = BCON_NEW("findAndModify", BCON_UTF8(receipts.name), "query",
                                          BCON_DOCUMENT(open), "new", BCON_BOOL(true));
     BCON_APPEND(command, "update", "[", BCON_DOCUMENT(stage), "]", "fields", "{", "excess", BCON_INT32(1),
@@ -51,12 +49,17 @@ bool quota_reserve(Connection *target, const Assignment *assignment, int64_t ski
     return !value_missing(over) || FAIL(error, ERROR_SUPERSEDED, "the chunk has passed to another reader");
 }
 
-bool quota_forget(Collection receipts, const char *plan, int64_t term, const GArray *tickets, Error *error) {
-    g_autoptr(bson_t) entries = bson_new();
-    for (guint index = 0; index < tickets->len; index++) {
-        g_autofree char *path = entry_path(g_array_index(tickets, int64_t, index));
-        BSON_APPEND_BOOL(entries, path, true);
-    }
-    return store_update(receipts, quota_id(plan, term), BCON_NEW("$unset", BCON_DOCUMENT(entries)),
-                        UPDATE_MATCHING, error) >= 0;
+bool quota_forget(Collection receipts, const char *plan, int64_t term, int64_t through, Error *error) {
+    int64_t finished = ticket_execution(through) == term ? ticket_unit(through) : 0;
+    g_autoptr(bson_t) unit =
+        BCON_NEW("$toLong", "{", "$substrBytes", "[", "$$this.k", BCON_INT32(1), BCON_INT32(20), "]", "}");
+    g_autoptr(bson_t) unfinished =
+        BCON_NEW("input", "{", "$objectToArray", "{", "$ifNull", "[", "$reserved", "{", "}", "]", "}", "}");
+    BCON_APPEND(unfinished, "cond", "{", "$gt", "[", BCON_DOCUMENT(unit), BCON_INT64(finished), "]", "}");
+    g_autoptr(bson_t) fields =
+        BCON_NEW("finished", "{", "$max", "[", "$finished", BCON_INT64(finished), "]", "}");
+    BCON_APPEND(fields, "reserved", "{", "$arrayToObject", "{", "$filter", BCON_DOCUMENT(unfinished), "}",
+                "}");
+    return store_update(receipts, quota_id(plan, term),
+                        BCON_NEW("0", "{", "$set", BCON_DOCUMENT(fields), "}"), UPDATE_MATCHING, error) >= 0;
 }

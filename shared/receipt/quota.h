@@ -16,5 +16,6 @@ bool quota_open(Collection receipts, const char *plan, int64_t term, int64_t ski
 bool quota_reserve(Connection *target, const Assignment *assignment, int64_t skips, int64_t limit,
                    int64_t *excess, Error *error);
 
-// Drops the entries of finished tickets. Their skips stay counted.
-bool quota_forget(Collection receipts, const char *plan, int64_t term, const GArray *tickets, Error *error);
+// Drops the entries of the tickets up to `through`, which are all finished. Their skips stay counted, and a
+// late worker can reserve no more for them.
+bool quota_forget(Collection receipts, const char *plan, int64_t term, int64_t through, Error *error);

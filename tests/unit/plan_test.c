@@ -3,7 +3,8 @@
 
 static bool record(Plan *plan, int64_t ticket, int from, int to, int range_end) {
     return plan_record(
-        plan, &(Progress){ticket, 0, stretch(from, to), numbered_position(range_end), {.read = to - from}});
+        plan,
+        &(Progress){ticket, 0, stretch(from, to), numbered_position(range_end), {.read = to - from}, 0});
 }
 
 static void tickets_that_are_left_out_remain(void **) {
@@ -40,6 +41,20 @@ static void work_that_fits_nowhere_is_refused(void **) {
     assert_false(plan_record(plan, &(Progress){.partition = -1}));
     assert_string_equal(plan_remaining(plan), "0-50");
     assert_int_equal(plan_counts(plan).read, 0);
+}
+
+static void a_later_partitions_tickets_count_as_through_only_when_the_earlier_are_done(void **) {
+    g_autoptr(Plan) plan = plan_new("plan");
+    plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()), stretch(0, 20));
+    plan_add_range(plan, plan_add_partition(plan, nullptr, bson_new()), stretch(20, 50));
+    assert_true(plan_record(
+        plan, &(Progress){
+                  .ticket = 3, .partition = 1, .done = stretch(20, 30), .range_end = numbered_position(50)}));
+    assert_int_equal(plan_recorded_through(plan), 0);
+    assert_true(record(plan, 1, 0, 10, 20));
+    assert_int_equal(plan_recorded_through(plan), 1);
+    assert_true(record(plan, 2, 10, 20, 20));
+    assert_int_equal(plan_recorded_through(plan), 3);
 }
 
 constexpr int ITEMS = 200;
@@ -105,6 +120,7 @@ int main(void) {
         cmocka_unit_test(a_ticket_is_recorded_once),
         cmocka_unit_test(counts_alone_leave_the_ranges),
         cmocka_unit_test(work_that_fits_nowhere_is_refused),
+        cmocka_unit_test(a_later_partitions_tickets_count_as_through_only_when_the_earlier_are_done),
         cmocka_unit_test(after_any_series_of_broken_runs_exactly_the_undone_remains),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
