@@ -39,11 +39,11 @@ SUPPORT := $(BUILD)/libsupport.a
 
 # Every test runs under the sanitizers. These also run on the optimized build; PLAIN_TESTS=% picks all.
 PLAIN_TESTS := $(addprefix tests/e2e/,commands_test export_test file_input_test football_test lua_test payments_test phase_workers_test plugin_test \
-	write_modes_test %_oracle_test)
+	write_modes_test %_oracle_test) tests/simulation/simulation_test
 # The others of tests/deployments run only in `make deployments`.
 DEPLOYMENT_TESTS := $(addprefix tests/deployments/,shard_keys_test access_test tls_test wrong_cluster_test)
 # The quick ones come last, so that the lanes end together.
-TEST_PROGRAMS := $(DEPLOYMENT_TESTS) $(basename $(call sources_in,tests/e2e) $(call sources_in,tests/unit))
+TEST_PROGRAMS := $(DEPLOYMENT_TESTS) tests/simulation/simulation_test $(basename $(call sources_in,tests/e2e) $(call sources_in,tests/unit))
 PLAIN_PROGRAMS := $(addprefix $(BUILD)/,$(filter $(PLAIN_TESTS),$(TEST_PROGRAMS)))
 
 # Parsing the libraries' headers is half the work of a compilation, so the builds that only check precompile
@@ -69,6 +69,7 @@ help:
 	@echo 'make fuzz     fuzz each decoder and parser for FUZZ_SECONDS, 30 by default'
 	@echo 'make deployments'
 	@echo '              test on shards, secondaries, TLS and roles; see docs/testing/deployments.md'
+	@echo 'make simulate run jobs on a simulated cluster; docs/testing/simulation.md lists its variables'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
@@ -127,6 +128,24 @@ chaos: setup
 deployments: setup
 	$(MAKE) $(JOBS) tools $(call programs_in,tests/deployments)
 	@TEST_LANES=$${TEST_LANES:-2} tests/scripts/run-tests.sh $(call programs_in,tests/deployments)
+
+# The simulation replaces the functions that its files name in REPLACE lines.
+SIMULATION := $(filter-out %/simulate.c %_test.c,$(call sources_in,tests/simulation))
+SIMULATE := $(BUILD)/tests/simulation/simulate
+REPLACED = $(shell sed -n 's/^REPLACE(\(.*\));$$/-Wl,--wrap=\1/p' $(SIMULATION))
+$(SIMULATE) $(BUILD)/tests/simulation/simulation_test: $(BUILD)/%: $(BUILD)/obj/%.o \
+		$(call objects_of,$(SIMULATION)) $(ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) -fno-lto -lcmocka $(REPLACED)
+
+.PHONY: simulate simulate-broker simulate-mutants
+simulate: $(SIMULATE)
+	$< $(or $(SEED),$(or $(FIRST),1) $(or $(SEEDS),100000))
+simulate-broker: $(SIMULATE)
+	$< broker
+simulate-mutants: $(call objects_of,tests/simulation/simulate.c $(SIMULATION)) $(ARCHIVE)
+	@COMPILE='$(COMPILE)' LINK='$(subst -o $@,MUTANT,$(LINK)) -fno-lto $(REPLACED)' \
+		tests/scripts/simulate-mutants.sh $(BUILD)/mutants
 
 tools: all $(call programs_in,tests/tools) $(BUILD)/tests/bench/bench
 test-programs: tools $(TEST_PLUGINS) $(addprefix $(BUILD)/,$(TEST_PROGRAMS))
