@@ -93,12 +93,26 @@ static void surround(Unit *unit, const char *cache_scope) {
             .plugin_folder = settings->plugins});
 }
 
+// Each part of a peer's message may be sound while they do not fit together.
+static bool check_parts_agree(const Unit *unit, Error *error) {
+    const Assignment *assignment = &unit->assignment;
+    bool is_slab = step_reads_files(unit->step) && value_missing(assignment->replayed);
+    bool names_file = assignment->partition_name && value_text(value_field(assignment->context, "file"));
+    bool has_items = unit->work->items ? !is_slab || names_file
+                                       : assignment->source.database && assignment->source.collection;
+    bool needs_groups = assignment->duty != DUTY_WRITE && assignment->duty != DUTY_PUBLISH;
+    bool can_return = step_writes_file(unit->step) && duty_gives_results(assignment->duty);
+    return (has_items && (!needs_groups || pipeline_grouping(unit->pipeline)) &&
+            (assignment->path != PATH_RETURN || can_return)) ||
+           FAIL(error, ERROR_PERMANENT, "the unit's assignment does not fit its step");
+}
+
 static bool complete(Unit *unit, Error *error) {
     bool decoded = assignment_decode(unit->work->body, &unit->assignment, error);
     unit->step = decoded ? step_definition_new(unit->assignment.step, error) : nullptr;
     unit->pipeline = unit->step ? pipeline_new(unit->step->process, error) : nullptr;
     unit->target = unit->pipeline ? connection_named(unit->step->target.connection, error) : nullptr;
-    if (!unit->target) {
+    if (!unit->target || !check_parts_agree(unit, error)) {
         return FAIL_WITHIN(error, "the worker on %s", g_get_host_name());
     }
     g_autofree char *cache_scope =

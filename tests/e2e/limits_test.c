@@ -51,21 +51,28 @@ static GBytes *zeros(size_t size) {
     return g_bytes_new_take(g_malloc0(size), size);
 }
 
+#define FROM_COLLECTION "'read': {'collection': 'a.b'}, "
+#define TO_FILE "'write': {'file': 'a.jsonl'}"
+
 // A unit whose results come back, as that needs no receipt.
-static GBytes *assignment_of(Value params) {
+static GBytes *assignment_with(const char *read_and_write, Duty duty, Value params) {
     g_autoptr(bson_t) step =
-        json("{'name': 's', 'read': {'collection': 'a.b'}, 'write': {'file': 'a.jsonl'}, "
-             "'process': [{'$set': {'n': {'$toInt': '$n'}}}]}");
+        json("{'name': 's', 'process': [{'$set': {'n': {'$toInt': '$n'}}}], %s}", read_and_write);
     return assignment_encode(&(Assignment){.job = "mock",
                                            .instance = "mock",
                                            .step = value_of_bson(step),
                                            .params = params,
                                            .repository = "r",
+                                           .duty = duty,
                                            .source = {"a", "b", {}},
                                            .path = PATH_RETURN,
                                            .id_seed = "s",
                                            .plan = "p",
                                            .range = {POSITION_OPEN, POSITION_OPEN}});
+}
+
+static GBytes *assignment_of(Value params) {
+    return assignment_with(FROM_COLLECTION TO_FILE, DUTY_WRITE, params);
 }
 
 static void submit(const MockPeer *reader, GBytes *body, GBytes *items) {
@@ -101,6 +108,13 @@ static void damaged_and_oversized_frames_fail_only_their_unit(Fixture *fixture) 
     assert_answer(&reader, assignment_of((Value){}), bytes_of(bson_copy(deep)), "more than 400 levels");
     assert_answer(&reader, assignment_of(value_of_bson(deep)), zeros(0), "assignment is incomplete");
     assert_answer(&reader, zeros(3), nullptr, "assignment is incomplete");
+    GBytes *misfits[] = {
+        assignment_with(FROM_COLLECTION TO_FILE, DUTY_MERGE, (Value){}),
+        assignment_with(FROM_COLLECTION "'write': {'collection': 'a.c'}", DUTY_WRITE, (Value){}),
+        assignment_with("'read': {'file': 'a.csv'}, " TO_FILE, DUTY_WRITE, (Value){})};
+    for (size_t index = 0; index < G_N_ELEMENTS(misfits); index++) {
+        assert_answer(&reader, misfits[index], bytes_of(bson_new()), "does not fit its step");
+    }
 
     assert_answer(&reader, assignment_of((Value){}), zeros(MAX_FRAME_BYTES + 1), "assignment is incomplete");
     assert_contains(event_text(cluster.broker, "peer.refused", "message"), "a frame of more than 32 MiB");

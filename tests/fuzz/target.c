@@ -2,9 +2,10 @@
 
 #include "shared/value/well_formed.h"
 
-const FuzzTarget *const FUZZ_TARGETS[] = {
-    &HEADER_TARGET, &BROKER_TARGET,  &BODY_TARGET, &CHUNK_TARGET, &STEP_TARGET, &PAGES_TARGET,    &JOB_TARGET,
-    &TEXT_TARGET,   &PATTERN_TARGET, &CSV_TARGET,  &JSON_TARGET,  &BSON_TARGET, &ENCODERS_TARGET, nullptr};
+const FuzzTarget *const FUZZ_TARGETS[] = {&HEADER_TARGET,  &BROKER_TARGET,   &BODY_TARGET, &CHUNK_TARGET,
+                                          &STEP_TARGET,    &PAGES_TARGET,    &JOB_TARGET,  &TEXT_TARGET,
+                                          &PATTERN_TARGET, &SLAB_TARGET,     &CSV_TARGET,  &JSON_TARGET,
+                                          &BSON_TARGET,    &ENCODERS_TARGET, nullptr};
 
 GPtrArray *target_seeds(const FuzzTarget *target) {
     GPtrArray *seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
