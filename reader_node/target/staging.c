@@ -1,5 +1,6 @@
 #include "reader_node/target/staging.h"
 
+#include "reader_node/step/sharding.h"
 #include "shared/source/position.h"
 
 static const char EXPIRY[] = "expireAfterSeconds";
@@ -90,6 +91,22 @@ static bool holds(GPtrArray *indexes, const bson_t *index) {
     return false;
 }
 
+// By default a build waits for every member, and so for ever if one is down. A standalone server takes no
+// quorum.
+static bool build_on_majority(const Catalog *staging, const bson_t *specs, Error *error) {
+    Collection collection = staging->collection;
+    g_autoptr(bson_t) hello = store_read(collection, BCON_NEW("hello", BCON_INT32(1)), error);
+    if (!hello) {
+        return false;
+    }
+    bson_t *command = BCON_NEW("createIndexes", BCON_UTF8(collection.name), "indexes", BCON_ARRAY(specs));
+    value_append_to(command, "collectionUUID", catalog_uuid(staging));
+    if (bson_has_field(hello, "setName") || hello_is_from_router(value_of_bson(hello))) {
+        BSON_APPEND_UTF8(command, "commitQuorum", "majority");
+    }
+    return store_run(collection, command, 0, error);
+}
+
 static bool mirror_indexes(const Catalog *staging, const Catalog *target, Mirror mirror, Error *error) {
     Collection collection = staging->collection;
     g_autoptr(GPtrArray) wanted = wanted_indexes(target, mirror);
@@ -116,9 +133,7 @@ static bool mirror_indexes(const Catalog *staging, const Catalog *target, Mirror
         }
         array_push(specs, number, spec);
     }
-    bson_t *command = BCON_NEW("createIndexes", BCON_UTF8(collection.name), "indexes", BCON_ARRAY(specs));
-    value_append_to(command, "collectionUUID", catalog_uuid(staging));
-    return store_run(collection, command, 0, error);
+    return build_on_majority(staging, specs, error);
 }
 
 bool staging_mirror(const Catalog *staging, const Catalog *target, Value scope, Mirror mirror, Error *error) {

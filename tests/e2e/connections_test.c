@@ -1,5 +1,9 @@
 // Named connections, and servers other than the one replica set.
 #include "tests/support/copying.h"
+#include "tests/support/driver.h"
+#include "tests/support/replica_set.h"
+
+#define INDEX_THE_TARGET "{'createIndexes': 'target', 'indexes': [{'key': {'at': 1}, 'name': 'at'}]}"
 
 static void one_name_on_two_clusters_is_copied_there_and_back(Fixture *fixture) {
     const char *uri = fixture_mongod(fixture, (MongodOptions){})->uri;
@@ -52,9 +56,25 @@ static void a_standalone_server_rebuilds_and_refuses_what_needs_transactions(Fix
                            "start it as a replica set");
     }
     assert_int_equal(collection_count(alone, "target"), 0);
+    db_do(alone, INDEX_THE_TARGET);
     assert_completed(run_job(fixture, COPY_JOB(fixture, .write = "mode: rebuild", .chunk_size = 300), 0),
                      1000, 0);
     assert_same_documents(alone, "target", alone, "source");
+}
+
+static void a_rebuild_makes_its_indexes_while_a_member_is_down(Fixture *fixture) {
+    g_autoptr(ReplicaSet) set =
+        replica_set_start(fixture->folder, (ReplicaSetOptions){.name = "three", .members = 3});
+    Mongod *primary = replica_set_primary(set);
+    g_autoptr(mongoc_client_t) client = db_connect(primary->uri);
+    g_autoptr(mongoc_database_t) db = mongoc_client_get_database(client, fixture->db_name);
+    ledger_generate(db, "source", (LedgerShape){.entries = 100});
+    db_do(db, INDEX_THE_TARGET);
+    process_stop(set->members[primary == set->members[2] ? 1 : 2]->process, SIGKILL);
+    fixture_set(fixture, "CHUNKLINE_MONGO_URI=%s", set->uri);
+    Process *reader = run_job(fixture, COPY_JOB(fixture, .write = "mode: rebuild"), 0);
+    assert_int_equal(event_count(reader, "rebuild.indexing"), 1);
+    assert_same_documents(db, "target", db, "source");
 }
 
 static void an_unreachable_database_is_waited_for_and_then_fails(Fixture *fixture) {
@@ -78,6 +98,7 @@ int main(void) {
         END_TO_END(two_names_for_one_collection_are_refused),
         END_TO_END(a_connection_that_is_not_set_is_refused),
         END_TO_END(a_standalone_server_rebuilds_and_refuses_what_needs_transactions),
+        END_TO_END(a_rebuild_makes_its_indexes_while_a_member_is_down),
         END_TO_END(an_unreachable_database_is_waited_for_and_then_fails),
     };
     return RUN_END_TO_END(tests);
