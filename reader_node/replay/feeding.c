@@ -38,6 +38,8 @@ static Assignment assignment_for(const StepReplay *replay, const Load *load, int
                         .instance = execution->instance,
                         .step = value_of_bson(step->document),
                         .params = value_field(instance, "parameters"),
+                        .job_context = recipe_context(replay->record, "job"),
+                        .step_context = recipe_context(replay->record, "step"),
                         .now = execution->created_at,
                         .repository = replay->tickets.receipts.database,
                         .duty = DUTY_WRITE,

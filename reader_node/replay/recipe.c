@@ -1,21 +1,27 @@
 #include "reader_node/replay/recipe.h"
 
 // As bytes, since the server limits a stored document's depth, and treats some names with `$` specially.
-static void append_step(bson_t *fields, const StepDefinition *step) {
-    BSON_APPEND_BINARY(fields, "step", BSON_SUBTYPE_BINARY, bson_get_data(step->document),
-                       step->document->len);
+static void append_bytes(bson_t *fields, const char *name, const bson_t *document) {
+    BSON_APPEND_BINARY(fields, name, BSON_SUBTYPE_BINARY, bson_get_data(document), document->len);
+}
+
+// Missing unless the bytes are a document.
+static Value document_in(Value bytes) {
+    constexpr uint32_t HEADER = 5; // the length and the subtype
+    return bytes.type == BSON_TYPE_BINARY && bytes.size >= HEADER + 5 &&
+                   read_uint32(bytes.data + HEADER) == bytes.size - HEADER
+               ? value_document(bytes.data + HEADER)
+               : (Value){};
 }
 
 static StepDefinition *step_in(Value fields, Error *error) {
-    constexpr uint32_t HEADER = 5; // the length and the subtype
-    Value bytes = value_field(fields, "step");
-    if (bytes.type != BSON_TYPE_BINARY || bytes.size < HEADER + 5 ||
-        read_uint32(bytes.data + HEADER) != bytes.size - HEADER) {
+    Value step = document_in(value_field(fields, "step"));
+    if (value_missing(step)) {
         error_set(error, ERROR_USAGE, nullptr,
                   "the repository has lost the step's definition; run the job with --again");
         return nullptr;
     }
-    return step_definition_new(value_document(bytes.data + HEADER), error);
+    return step_definition_new(step, error);
 }
 
 static bson_t *binding_id(const Execution *execution, const bson_t *record, Value context) {
@@ -37,7 +43,7 @@ static bool store_bindings(const StepRun *run, Error *error) {
             return false;
         }
         bson_t *fields = bson_new();
-        append_step(fields, step);
+        append_bytes(fields, "step", step->document);
         if (!repository_set_fenced(execution->repository.bindings,
                                    binding_id(execution, run->record, context), execution->term, fields,
                                    error)) {
@@ -52,9 +58,24 @@ bool recipe_store(StepRun *run, Error *error) {
     g_autoptr(bson_t) recipe =
         BCON_NEW("id_seed", BCON_UTF8(run->id_seed), "varies", BCON_BOOL(varies), "target_term",
                  BCON_INT64(run->target_lease ? lease_term(run->target_lease) : 0));
-    append_step(recipe, run->step);
+    append_bytes(recipe, "step", run->step->document);
     return (!varies || store_bindings(run, error)) &&
            step_run_store(run, BCON_NEW("recipe", BCON_DOCUMENT(recipe)), error);
+}
+
+bool recipe_store_contexts(StepRun *run, Error *error) {
+    g_autoptr(bson_t) job = turn_job_context(run->turn);
+    if (run->step->skip_limit == 0 || (bson_empty(job) && bson_empty(run->turn->context))) {
+        return true;
+    }
+    g_autoptr(bson_t) both = BCON_NEW("job", BCON_DOCUMENT(job), "step", BCON_DOCUMENT(run->turn->context));
+    bson_t *fields = bson_new();
+    append_bytes(fields, "worker_contexts", both);
+    return step_run_store(run, fields, error);
+}
+
+Value recipe_context(const bson_t *record, const char *scope) {
+    return value_field(document_in(value_field(value_of_bson(record), "worker_contexts")), scope);
 }
 
 Value recipe_field(const bson_t *record, const char *name) {

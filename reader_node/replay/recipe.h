@@ -14,3 +14,9 @@ Value recipe_field(const bson_t *record, const char *name);
 
 // The step as it ran in the partition with that context, or as a whole if the context is missing.
 StepDefinition *recipe_step(const Execution *execution, const bson_t *record, Value context, Error *error);
+
+// Before the items are handed out: keeps the contexts as the workers will see them, if items may be skipped.
+bool recipe_store_contexts(StepRun *run, Error *error);
+
+// `scope` is "job" or "step". Missing if both were empty.
+Value recipe_context(const bson_t *record, const char *scope);

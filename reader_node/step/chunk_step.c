@@ -17,8 +17,12 @@ static bool plan_writing(StepRun *run, [[maybe_unused]] const Phase *phase, Plan
 }
 
 static Status run_phases(StepRun *run, Error *error) {
-    return run->survey->groups ? merging_run(run, error)
-                               : phase_run(run, &(Phase){.name = "read", .planner = plan_writing}, error);
+    if (run->survey->groups) {
+        return merging_run(run, error);
+    }
+    return recipe_store_contexts(run, error)
+               ? phase_run(run, &(Phase){.name = "read", .planner = plan_writing}, error)
+               : STATUS_FAILED;
 }
 
 static bool take_over(StepRun *run, size_t index, Error *error) {
