@@ -78,6 +78,9 @@ Crew *crew_new(unsigned threads, int64_t lease_ms, int bell, CrewSend send, void
 void crew_destroy(Crew *crew) {
     monitor_raise(&crew->monitor, &crew->closed);
     if (crew->stuck > 0) {
+        // The threads outlive the bell, whose number the next file that is opened will have.
+        LOCKED(&crew->monitor);
+        crew->bell = -1;
         return;
     }
     for (guint index = 0; index < crew->threads->len; index++) {

@@ -26,7 +26,7 @@ run_program() {
     # GCC's UBSan ignores log_path beside ASan, so it aborts instead, and ASan reports that.
     export ASAN_OPTIONS=log_path=$folder/report:handle_abort=1:detect_stack_use_after_return=1
     export UBSAN_OPTIONS=log_path=$folder/report:abort_on_error=1:print_stacktrace=1
-    export TSAN_OPTIONS=log_path=$folder/report:suppressions=$root/tests/scripts/tsan.supp:exitcode=0
+    export TSAN_OPTIONS=log_path=$folder/report:suppressions=$root/tests/scripts/tsan.supp:exitcode=0:atexit_sleep_ms=0
     export G_SLICE=always-malloc CMOCKA_MESSAGE_OUTPUT=stdout
     timeout --foreground --kill-after=10 "$time_limit" "$program" </dev/null >"$folder/output" 2>&1 &
     wait $! || status=$?
