@@ -12,7 +12,7 @@ $(error Chunkline needs GCC 16 or later; name it with `make CC=gcc-16 AR=gcc-ar-
 endif
 
 PLUGIN_HEADER := shared/plugin/chunkline_plugin.h
-LIBRARIES := glib-2.0 libzmq libczmq msgpack libmongoc-1.0 libfyaml libsodium libpcre2-8 lua5.4 zlib libxxhash
+LIBRARIES := glib-2.0 libzmq libczmq msgpack libmongoc-1.0 libfyaml libsodium libpcre2-8 lua5.4 zlib libxxhash libmicrohttpd
 WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings \
 	-Wstrict-prototypes -Wmissing-prototypes -Wduplicated-cond -Wlogical-op -Werror
 # Expanded late, so that `make setup` can run before the libraries exist.

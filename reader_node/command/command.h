@@ -1,4 +1,4 @@
-// The operator's commands. Each is one function here and one row in main.c.
+// The operator's commands. Each is one function here and one row in table.c.
 #pragma once
 
 #include "reader_node/launcher.h"
@@ -8,6 +8,20 @@ typedef struct {
     const char *const *operands; // ends with nullptr
     const char *const *flags;    // that were given; ends with nullptr
 } Invocation;
+
+typedef struct {
+    const char *name;
+    const char *operands;
+    const char *flags[3]; // ends with nullptr
+    const char *summary;
+    unsigned least;
+    unsigned most;
+    ExitCode (*run)(const Invocation *invocation);
+    bool standalone; // it must work even while the environment is wrong
+} Command;
+
+// Ends with an empty row.
+extern const Command COMMANDS[];
 
 static inline bool invocation_has(const Invocation *invocation, const char *flag) {
     return g_strv_contains(invocation->flags, flag);

@@ -1,100 +1,10 @@
 #include "reader_node/command/command.h"
-#include "reader_node/replay/replay.h"
 #include "shared/base/spelling.h"
-#include "shared/node/stop.h"
-#include "shared/wire/security.h"
-
-typedef struct {
-    const char *name;
-    const char *operands;
-    const char *flags[3]; // ends with nullptr
-    const char *summary;
-    unsigned least;
-    unsigned most;
-    ExitCode (*run)(const Invocation *invocation);
-    bool standalone; // it must work even while the environment is wrong
-} Command;
-
-static ExitCode command_secret([[maybe_unused]] const Invocation *invocation) {
-    g_autofree char *secret = security_new_secret();
-    puts(secret);
-    return EXIT_COMPLETED;
-}
-
-static ExitCode command_replay(const Invocation *invocation) {
-    stop_on_signals();
-    return replay_run(&invocation->settings, invocation->operands[0], invocation->operands[1]);
-}
-
-static const Command COMMANDS[] = {
-    {"run",
-     "JOB.yaml [NAME=VALUE...] [--again]",
-     {"--again"},
-     "Run or resume a job; with no CHUNKLINE_BROKER, on a broker and workers of its own.\n      --again "
-     "starts a fresh instance.",
-     1,
-     UINT_MAX,
-     command_run,
-     false},
-    {"check",
-     "JOB.yaml [NAME=VALUE...] [--offline] [--graph]",
-     {"--offline", "--graph"},
-     "Validate a job and print its plan; writes nothing.\n      --offline leaves out the checks that need "
-     "the database.\n      --graph prints the flow as a Mermaid diagram instead.",
-     1,
-     UINT_MAX,
-     command_check,
-     false},
-    {"status",
-     "[INSTANCE] [--json]",
-     {"--json"},
-     "Show what runs and what ran. INSTANCE is an id, or a job's name for its newest.",
-     0,
-     1,
-     command_status,
-     false},
-    {"stop",
-     "INSTANCE",
-     {},
-     "Ask its reader to finish the work in hand and exit with 3; does not wait.",
-     1,
-     1,
-     command_stop,
-     false},
-    {"approve",
-     "INSTANCE",
-     {},
-     "Let it pass the step at which it has paused, when it is run again.",
-     1,
-     1,
-     command_approve,
-     false},
-    {"abandon",
-     "INSTANCE",
-     {},
-     "Give up an unfinished instance, and clear away what it has staged.",
-     1,
-     1,
-     command_abandon,
-     false},
-    {"rejects", "INSTANCE", {}, "List the skipped items, one JSON line each.", 1, 1, command_rejects, false},
-    {"replay",
-     "INSTANCE [JOB.yaml]",
-     {},
-     "Process the skipped items again, with a corrected job if one is given.\n      Exits with 1 if some are "
-     "left, and with 4 if there were none.",
-     1,
-     2,
-     command_replay,
-     false},
-    {"secret", "", {}, "Print a new value for CHUNKLINE_SECRET.", 0, 0, command_secret, true},
-};
 
 static void print_usage(FILE *stream) {
     fputs("Usage:\n", stream);
-    for (size_t index = 0; index < G_N_ELEMENTS(COMMANDS); index++) {
-        fprintf(stream, "  chunkline %s %s\n      %s\n", COMMANDS[index].name, COMMANDS[index].operands,
-                COMMANDS[index].summary);
+    for (const Command *command = COMMANDS; command->name; command++) {
+        fprintf(stream, "  chunkline %s %s\n      %s\n", command->name, command->operands, command->summary);
     }
     fputs("\nExit codes: 0 completed, 1 failed, 2 bad environment, job file or parameter, 3 stopped or "
           "paused,\n4 "
@@ -103,14 +13,14 @@ static void print_usage(FILE *stream) {
 }
 
 static const Command *find_command(const char *name) {
-    const char *names[G_N_ELEMENTS(COMMANDS) + 1] = {};
-    for (size_t index = 0; index < G_N_ELEMENTS(COMMANDS); index++) {
-        names[index] = COMMANDS[index].name;
-        if (strcmp(name, names[index]) == 0) {
-            return &COMMANDS[index];
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, nullptr, true);
+    for (const Command *command = COMMANDS; command->name; command++) {
+        if (strcmp(name, command->name) == 0) {
+            return command;
         }
+        g_ptr_array_add(names, (char *)command->name);
     }
-    g_autofree char *hint = spelling_hint(name, names);
+    g_autofree char *hint = spelling_hint(name, (const char *const *)names->pdata);
     fprintf(stderr, "chunkline: unknown command `%s`; %s\n", name, hint);
     return nullptr;
 }
