@@ -61,6 +61,8 @@ all: $(PROGRAMS) $(INCLUDE) $(PLUGINS)
 help:
 	@echo 'make          build the four programs into build/bin, and the example plugin'
 	@echo 'make setup    install the missing Debian packages'
+	@echo 'make install  install under PREFIX, /usr/local by default; make uninstall removes it'
+	@echo 'make deb      build a Debian package into build; see docs/install.md'
 	@echo 'make demo     run a job on a generated ledger, on a private mongod'
 	@echo 'make test     run every test under ASan and UBSan, and PLAIN_TESTS on the optimized build'
 	@echo '              too, TEST_LANES programs at once'
@@ -221,5 +223,7 @@ format:
 
 clean:
 	rm -rf $(BUILD)
+
+include docs/deploy/install.mk
 
 -include $(patsubst %.o,%.d,$(call objects_of,$(PRODUCT) $(TESTS)))

@@ -5,7 +5,7 @@ set -euo pipefail
 
 wanted=(pkg-config libglib2.0-dev libzmq3-dev libczmq-dev libmsgpack-dev libmongoc-dev libfyaml-dev
     libsodium-dev libintelrdfpmath-dev libpcre2-dev liblua5.4-dev zlib1g-dev libxxhash-dev libcmocka-dev tzdata
-    libmicrohttpd-dev iproute2 openssl)
+    libmicrohttpd-dev iproute2 openssl dpkg-dev groff-base)
 case "$*" in
 '') ;;
 --linters) wanted+=(clang-22 clang-format-22 clang-tidy-22 shellcheck) ;;
