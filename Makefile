@@ -72,6 +72,9 @@ help:
 	@echo 'make deployments'
 	@echo '              test on shards, secondaries, TLS and roles; see docs/testing/deployments.md'
 	@echo 'make simulate run jobs on a simulated cluster; docs/testing/simulation.md lists its variables'
+	@echo 'make tsan     run the tests of every thread under ThreadSanitizer'
+	@echo 'make soak     put one broker and worker through SOAK_JOBS jobs, 1,000 by default'
+	@echo 'make fixture  store what this release leaves in a repository; see docs/testing/stored-data.md'
 	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
 	@echo 'make format   format all C'
 
@@ -130,6 +133,26 @@ chaos: setup
 deployments: setup
 	$(MAKE) $(JOBS) tools $(call programs_in,tests/deployments)
 	@TEST_LANES=$${TEST_LANES:-2} tests/scripts/run-tests.sh $(call programs_in,tests/deployments)
+
+.PHONY: tsan soak fixture
+# Between them, these start every thread of every node.
+THREAD_TESTS := $(addprefix tests/e2e/,flow_test listeners_test partition_faults_test workers_test export_test \
+	file_input_test lookup_test groups_test partition_dates_test children_test vigil_test) tests/unit/crew_test
+TSAN_BUILD := BUILD=$(BUILD)/tsan OPTIMIZE='-O1 -g1 -fsanitize=thread' PRECOMPILE=yes \
+	TSAN_HINTS=tests/tsan/hidden_counts.c LDFLAGS=-Wl,--wrap=g_bytes_unref,--undefined=__wrap_g_bytes_unref
+$(ARCHIVE): $(call objects_of,$(TSAN_HINTS))
+tsan: setup
+	$(MAKE) -s $(JOBS) $(TSAN_BUILD) \
+		$(addprefix $(BUILD)/tsan/,$(PROGRAMS:$(BUILD)/%=%) tests/tools/faulty_worker $(THREAD_TESTS))
+	@tests/scripts/run-tests.sh $(addprefix $(BUILD)/tsan/,$(THREAD_TESTS))
+
+soak: setup
+	$(MAKE) -s $(JOBS) all $(BUILD)/tests/soak/soak
+	tests/scripts/with-mongod.sh $(BUILD)/tests/soak/soak
+
+fixture: setup
+	$(MAKE) -s $(JOBS) all $(BUILD)/tests/stored/make_fixture
+	tests/scripts/with-mongod.sh $(BUILD)/tests/stored/make_fixture $(BUILD)/bin
 
 # The simulation replaces the functions that its files name in REPLACE lines.
 SIMULATION := $(filter-out %/simulate.c %_test.c,$(call sources_in,tests/simulation))

@@ -1,5 +1,7 @@
 #include "shared/mongo/vigil.h"
 
+#include "shared/base/threads.h"
+
 #include <fcntl.h>
 #include <glib.h>
 #include <netdb.h>
@@ -62,7 +64,7 @@ static void *break_connections(void *argument) {
 
 // In a thread, since looking a name up may take long and the driver holds a lock.
 static void break_with(const mongoc_host_list_t *server) {
-    g_thread_unref(g_thread_new("vigil", break_connections, g_memdup2(server, sizeof *server)));
+    pthread_detach(thread_start(break_connections, g_memdup2(server, sizeof *server)));
 }
 
 static void note_primary(Vigil *vigil, const mongoc_host_list_t *primary) {

@@ -3,9 +3,11 @@
 #include "shared/value/zone_rules.h"
 
 #include "shared/base/spelling.h"
+#include "shared/base/threads.h"
 #include "shared/value/civil.h"
 
 #include <glib.h>
+#include <stdatomic.h>
 
 constexpr int64_t BEFORE_ANY_TRANSITION = -(INT64_C(1) << 34); // the year 1425
 constexpr int64_t YEAR_2038 = 2'145'916'800;
@@ -13,7 +15,7 @@ constexpr int64_t YEAR_2100 = 4'102'444'800;
 
 struct ZoneRules {
     char *path;
-    gsize loaded;
+    atomic_bool loaded;
     GArray *spans;     // all until 2100, or nullptr if the file is damaged
     GTimeZone *future; // from 2038 on
 };
@@ -44,18 +46,20 @@ static void list_zones(const Catalog *catalog, const char *prefix) {
     }
 }
 
+static Catalog installed;
+
+static void list_installed(void) {
+    const char *folder = g_getenv("TZDIR");
+    installed.folder = g_canonicalize_filename(folder ? folder : "/usr/share/zoneinfo", nullptr);
+    installed.zones = g_hash_table_new(g_str_hash, g_str_equal);
+    list_zones(&installed, "");
+    installed.names = (const char **)g_hash_table_get_keys_as_array(installed.zones, nullptr);
+}
+
 static const Catalog *the_catalog(void) {
-    static Catalog catalog;
-    static gsize listed;
-    if (g_once_init_enter(&listed)) {
-        const char *folder = g_getenv("TZDIR");
-        catalog.folder = g_canonicalize_filename(folder ? folder : "/usr/share/zoneinfo", nullptr);
-        catalog.zones = g_hash_table_new(g_str_hash, g_str_equal);
-        list_zones(&catalog, "");
-        catalog.names = (const char **)g_hash_table_get_keys_as_array(catalog.zones, nullptr);
-        g_once_init_leave(&listed, 1);
-    }
-    return &catalog;
+    static pthread_once_t listed = PTHREAD_ONCE_INIT;
+    pthread_once(&listed, list_installed);
+    return &installed;
 }
 
 static int interval_at(GTimeZone *zone, int64_t second) {
@@ -113,9 +117,13 @@ const ZoneRules *zone_rules_find(const char *name, Error *error) {
                   name, spelling_nearest(name, catalog->names));
         return nullptr;
     }
-    if (g_once_init_enter(&rules->loaded)) {
-        load(catalog, name, rules);
-        g_once_init_leave(&rules->loaded, 1);
+    if (!rules->loaded) {
+        static Monitor loading = MONITOR_INIT;
+        LOCKED(&loading);
+        if (!rules->loaded) {
+            load(catalog, name, rules);
+            rules->loaded = true;
+        }
     }
     if (!rules->spans) {
         error_set(error, ERROR_PERMANENT, nullptr, "cannot read the time zone in %s", rules->path);

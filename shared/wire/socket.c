@@ -1,5 +1,6 @@
 #include "shared/wire/socket.h"
 
+#include <pthread.h>
 #include <sodium.h>
 
 // Past this ZeroMQ hangs up without a word, so it lies well above the limit that the broker explains.
@@ -7,14 +8,14 @@ constexpr int LARGEST_FRAME_READ = 2 * MAX_FRAME_BYTES;
 constexpr int LINGER_MS = 500;
 
 // czmq sets itself up with the first socket, which branches may open at the same moment, and takes no lock.
-static void *start_czmq([[maybe_unused]] void *unused) {
+static void start_czmq() {
     zsys_handler_set(nullptr);
-    return zsys_init();
+    zsys_init();
 }
 
 zsock_t *socket_new(int type, const char *endpoint) {
-    static GOnce started = G_ONCE_INIT;
-    g_once(&started, start_czmq, nullptr);
+    static pthread_once_t started = PTHREAD_ONCE_INIT;
+    pthread_once(&started, start_czmq);
     zsock_t *socket = zsock_new(type);
     zsock_set_maxmsgsize(socket, LARGEST_FRAME_READ);
     zsock_set_linger(socket, LINGER_MS);

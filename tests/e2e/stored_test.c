@@ -64,8 +64,7 @@ static void assert_finished_as_by(Fixture *fixture, const char *release) {
     assert_int_equal(db_count(fixture->repository, "rejects", "{}"), 0);
 }
 
-static void what_0_1_0_has_left_is_finished(Fixture *fixture) {
-    restore(fixture, "0.1.0");
+static void finish_jobs_of_format_1(Fixture *fixture, int64_t stored_format) {
     assert_contains(process_output(exited(start_chunkline(fixture, "status"), 0)), "chained");
     assert_status(fixture, "bound", "COMPLETED_WITH_SKIPS");
     assert_status(fixture, "remote", "2024-03-02");
@@ -74,26 +73,36 @@ static void what_0_1_0_has_left_is_finished(Fixture *fixture) {
         run_job(fixture, job_named(fixture, *job), 4);
         mend_and_replay(fixture, *job);
     }
-    assert_format(fixture, 1);
+    assert_format(fixture, stored_format);
     resume(fixture,
            WORDS("inserted", "updated", "remote", "folded", "merged", "rebuilt", "scoped", "chained"));
     assert_format(fixture, REPOSITORY_FORMAT);
-    assert_finished_as_by(fixture, "0.1.0");
     assert_int_equal(db_count(fixture->db, "updated", "{'$expr': {'$eq': ['$n', {'$add': ['$_id', 100]}]}}"),
                      ITEMS);
 }
 
-static void what_0_2_0_has_left_is_finished(Fixture *fixture) {
-    restore(fixture, "0.2.0");
+static void finish_jobs_of_format_2(Fixture *fixture) {
     assert_status(fixture, "paused", "Check 6 rows");
     assert_two_rejects(fixture, "paused");
     exited(start_chunkline(fixture, "approve", "paused"), 0);
     resume(fixture, WORDS("paused", "late", "imported", "exported"));
     mend_and_replay(fixture, "paused");
-    assert_finished_as_by(fixture, "0.2.0");
     // The replayed items have seen `ctx.job` too.
     assert_int_equal(db_count(fixture->db, "paused", "{'rate': {'$numberDecimal': '1.50'}}"), ITEMS);
     assert_int_equal(db_count(fixture->db, "late", "{'start': 1}"), ITEMS);
+}
+
+static void what_0_1_0_has_left_is_finished(Fixture *fixture) {
+    restore(fixture, "0.1.0");
+    finish_jobs_of_format_1(fixture, 1);
+    assert_finished_as_by(fixture, "0.1.0");
+}
+
+static void what_0_2_0_has_left_is_finished(Fixture *fixture) {
+    restore(fixture, "0.2.0");
+    finish_jobs_of_format_1(fixture, 2);
+    finish_jobs_of_format_2(fixture);
+    assert_finished_as_by(fixture, "0.2.0");
 }
 
 static void mark_as_newer(mongoc_database_t *repository) {

@@ -1,5 +1,7 @@
 // Has one release's programs leave a repository as crashes would, and then finish it. Both states are written
 // down, for tests/e2e/stored_test.c. docs/testing/stored-data.md tells how to run this.
+#include "reader_node/repository/repository.h"
+#include "shared/node/startup.h"
 #include "tests/support/arguments.h"
 #include "tests/support/copying.h"
 #include "tests/support/give_up.h"
@@ -84,12 +86,12 @@ static const Case CASES[] = {
     {"imported", 2,
      STEP("load", "read: {file: in.csv, types: {n: int}}, write: {collection: stored.imported}"),
      .held = "update", .passing = 1, .released = 1},
-    // The `$lookup` is the workers' one command.
+    // The workers' only commands are those of the `$lookup`.
     {"exported", 2,
      STEP("save",
           READ "process: [{$lookup: {from: updated, localField: _id, foreignField: _id, as: found}}], "
                "write: {file: out.csv, fields: [_id, amount]}"),
-     .held = "find", .passing = 2, .released = 0},
+     .held = "find", .passing = 4, .released = 0},
 };
 
 static const char *programs;
@@ -127,7 +129,7 @@ static void kill_midway(Fixture *fixture, const Case *one, Process *reader) {
     WAIT_UNTIL(committed_receipts(fixture) == earlier);
     if (g_str_equal(one->held, "find")) {
         WAIT_UNTIL(db_count(fixture->repository, "partitions",
-                            "{'file_bytes': {'$gt': 0}, 'counts.read': %d}", 2 * one->passing));
+                            "{'file_bytes': {'$gt': 0}, 'counts.read': {'$gt': 0}}"));
     }
     process_signal(reader, SIGSTOP);
     await_frozen(reader);
@@ -178,7 +180,7 @@ static void finish(Fixture *fixture, const Case *one) {
 
 static void each_case(Fixture *fixture, void (*action)(Fixture *, const Case *)) {
     for (const Case *one = CASES; one < CASES + G_N_ELEMENTS(CASES); one++) {
-        if (one->format == format) {
+        if (one->format <= format) {
             action(fixture, one);
         }
     }
@@ -200,13 +202,13 @@ static void make_fixture(Fixture *fixture) {
 }
 
 int main(int count, char **arguments) {
-    if (count != 4) {
-        give_up("usage: make_fixture FOLDER_OF_PROGRAMS FORMAT DESTINATION_FOLDER");
+    if (count != 2 && count != 4) {
+        give_up("usage: make_fixture FOLDER_OF_PROGRAMS [THEIR_FORMAT DESTINATION_FOLDER]");
     }
     g_autofree char *absolute = g_canonicalize_filename(arguments[1], nullptr);
     programs = absolute;
-    format = argument_count("FORMAT", arguments[2], 0);
-    destination = arguments[3];
+    format = argument_count("THEIR_FORMAT", arguments[2], REPOSITORY_FORMAT);
+    destination = count == 4 ? arguments[3] : "tests/stored/" CHUNKLINE_VERSION;
     g_mkdir_with_parents(destination, 0755);
     const struct CMUnitTest tests[] = {END_TO_END(make_fixture)};
     return RUN_END_TO_END(tests);
