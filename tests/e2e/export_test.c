@@ -58,7 +58,10 @@ static void assert_rows(Fixture *fixture, int skipping) {
 static const char EVERY_SEVENTH_FAILS[] = "{$set: {x: {$divide: [1, {$mod: [$_id, 7]}]}}}";
 constexpr int SEVENTHS = (ITEMS + 6) / 7;
 
-// The `$lookup` is the workers' one read, at which a fail point holds them.
+// The `$lookup` makes the workers' only reads, at which a fail point holds them: one that checks the cluster,
+// and one for the keys.
+constexpr int READS_PER_CHUNK = 2;
+
 static const char *holdable_job(Fixture *fixture) {
     fill_source(fixture);
     db_insert(fixture->db, "other", "{'_id': 0}");
@@ -70,7 +73,7 @@ static const char *holdable_job(Fixture *fixture) {
 }
 
 static Nodes start_and_hold(Fixture *fixture, const char *job) {
-    hold_command(fixture, "chunkline-worker", "find", ITEMS_BEFORE_HOLD / CHUNK_SIZE);
+    hold_command(fixture, "chunkline-worker", "find", READS_PER_CHUNK * ITEMS_BEFORE_HOLD / CHUNK_SIZE);
     Nodes nodes = {start_broker(fixture), start_worker(fixture, "CHUNKLINE_THREADS=1"),
                    start_reader(fixture, job, SHORT_LEASE)};
     WAIT_UNTIL(db_count(fixture->repository, "partitions", "{'counts.read': %d}", ITEMS_BEFORE_HOLD) == 1);

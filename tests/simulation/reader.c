@@ -73,7 +73,8 @@ static Status take_turn(const Execution *execution, Counts *counts, Error *error
                          .scope = {"simulation", execution->instance, "copy"},
                          .memory_bytes = world.scenario.reader_bytes,
                          .context = bson_new()};
-    turn.listeners = listeners_new(&turn, (Value){}, (Value){}, error);
+    g_autoptr(Listeners) listeners = listeners_new(&turn, (Value){}, (Value){}, error);
+    turn.listeners = listeners;
     g_autoptr(bson_t) record = step_record_read(execution, turn.scope.step, error);
     if (!record) {
         return STATUS_FAILED;
