@@ -1,19 +1,26 @@
 #include "reader_node/target/reducer.h"
 #include "reader_node/script/listeners.h"
 
+static void note_destination(StepRun *run, const Catalog *catalog) {
+    bson_t *fields = BCON_NEW("destination", BCON_UTF8(catalog->collection.name));
+    value_append_to(fields, "destination_uuid", catalog_uuid(catalog));
+    step_run_note(run, fields);
+}
+
 bool reducer_create_destination(StepRun *run, Collection destination, Value options, Error *error) {
     g_auto(Catalog) catalog = {};
     if (!catalog_ensure(&catalog, destination, options, error)) {
         return false;
     }
-    bson_t *fields = BCON_NEW("destination", BCON_UTF8(destination.name));
-    value_append_to(fields, "destination_uuid", catalog_uuid(&catalog));
-    step_run_note(run, fields);
+    note_destination(run, &catalog);
     return true;
 }
 
 // Workers write straight into the target. It is made here, as transactions that each made it would collide.
 static bool begin_live(StepRun *run, Error *error) {
+    if (value_missing(step_run_field(run, "destination_uuid")) && catalog_exists(&run->survey->target)) {
+        note_destination(run, &run->survey->target);
+    }
     return !value_missing(step_run_field(run, "destination_uuid")) ||
            reducer_create_destination(run, run->survey->target.collection, (Value){}, error);
 }
