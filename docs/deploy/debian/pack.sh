@@ -17,7 +17,14 @@ libraries=$(dpkg-shlibdeps -O $root/usr/bin/*)
 
 cd $root
 mv usr/share/doc/chunkline/{CHANGELOG.md,NEWS}
-gzip -9n usr/share/man/man1/* usr/share/doc/chunkline/NEWS
+cat >usr/share/doc/chunkline/changelog <<END
+chunkline ($version) unstable; urgency=medium
+
+  * NEWS.gz lists the changes.
+
+ -- $maintainer  $(date --rfc-email)
+END
+gzip -9n usr/share/man/man1/* usr/share/doc/chunkline/{NEWS,changelog}
 find etc -type f -printf '/%p\n' >DEBIAN/conffiles
 find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums
 

@@ -21,13 +21,13 @@ spec:
           command: [chunkline-broker]
           env:
             - {name: CHUNKLINE_BROKER, value: "tcp://*:5570"}
-            - {name: CHUNKLINE_METRICS, value: "0.0.0.0:9570"}
+            - {name: CHUNKLINE_METRICS, value: "*:9464"}
             - name: CHUNKLINE_SECRET
               valueFrom: {secretKeyRef: {name: chunkline, key: CHUNKLINE_SECRET}}
           ports:
             - {name: chunks, containerPort: 5570}
-            - {name: metrics, containerPort: 9570}
-          readinessProbe: {httpGet: {path: /healthz, port: metrics}, periodSeconds: 2, timeoutSeconds: 5}
+            - {name: metrics, containerPort: 9464}
+          readinessProbe: {httpGet: {path: /readyz, port: metrics}, periodSeconds: 2, timeoutSeconds: 5}
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}
           resources:
             requests: {cpu: 250m, memory: 128Mi}

@@ -36,14 +36,15 @@ spec:
             - {name: CHUNKLINE_PARAM_FROM, value: "2024-03-01"}
             - {name: CHUNKLINE_PARAM_TO, value: "2024-04-01"}
             - {name: CHUNKLINE_BROKER, value: "tcp://chunkline-broker:5570"}
-            - {name: CHUNKLINE_METRICS, value: "0.0.0.0:9570"}
+            - {name: CHUNKLINE_METRICS, value: "*:9464"}
             - {name: CHUNKLINE_MEMORY_MB, value: "128"}
             - name: CHUNKLINE_SECRET
               valueFrom: {secretKeyRef: {name: chunkline, key: CHUNKLINE_SECRET}}
             - name: CHUNKLINE_MONGO_URI
               valueFrom: {secretKeyRef: {name: chunkline, key: CHUNKLINE_MONGO_URI}}
           ports:
-            - {name: metrics, containerPort: 9570}
+            - {name: metrics, containerPort: 9464}
+          livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}
           resources:
             requests: {cpu: 500m, memory: 128Mi}
             limits: {memory: 512Mi}

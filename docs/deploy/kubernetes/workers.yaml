@@ -19,7 +19,7 @@ spec:
           command: [chunkline-worker]
           env:
             - {name: CHUNKLINE_BROKER, value: "tcp://chunkline-broker:5570"}
-            - {name: CHUNKLINE_METRICS, value: "0.0.0.0:9570"}
+            - {name: CHUNKLINE_METRICS, value: "*:9464"}
             # With no CPU limit, the default is every CPU of the machine.
             - {name: CHUNKLINE_THREADS, value: "2"}
             - {name: CHUNKLINE_MEMORY_MB, value: "128"}
@@ -28,8 +28,8 @@ spec:
             - name: CHUNKLINE_MONGO_URI
               valueFrom: {secretKeyRef: {name: chunkline, key: CHUNKLINE_MONGO_URI}}
           ports:
-            - {name: metrics, containerPort: 9570}
-          readinessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5}
+            - {name: metrics, containerPort: 9464}
+          readinessProbe: {httpGet: {path: /readyz, port: metrics}, timeoutSeconds: 5}
           livenessProbe: {httpGet: {path: /healthz, port: metrics}, timeoutSeconds: 5, failureThreshold: 6}
           # The limit leaves room for the largest items, which are admitted past CHUNKLINE_MEMORY_MB.
           resources:
