@@ -256,6 +256,21 @@ void dispatch_disconnected(Dispatch *dispatch, PeerId id, int64_t now) {
     }
 }
 
+void dispatch_introduce(Dispatch *dispatch, PeerId id, GBytes *body) {
+    Peer *peer = find_peer(dispatch, id);
+    if (peer && !peer->introduction.pid) {
+        peer->introduction = introduction_decode(body);
+    }
+}
+
+const Pool *dispatch_workers(const Dispatch *dispatch) {
+    return dispatch->workers;
+}
+
+const GPtrArray *dispatch_readers(const Dispatch *dispatch) {
+    return dispatch->readers;
+}
+
 static bool lease_ended(const Dispatch *dispatch, const Peer *peer, int64_t heard_at, int64_t now) {
     return now - heard_at > MIN(dispatch->lease_ms, (int64_t)peer->heartbeat.lease_ms);
 }

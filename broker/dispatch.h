@@ -5,7 +5,7 @@
 // may be killed and why a lost message costs only time.
 #pragma once
 
-#include "shared/wire/socket.h"
+#include "broker/pool.h"
 
 typedef struct Dispatch Dispatch;
 
@@ -29,6 +29,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dispatch, dispatch_destroy)
 
 void dispatch_receive(Dispatch *dispatch, PeerId from, const Header *header, int64_t now);
 void dispatch_disconnected(Dispatch *dispatch, PeerId id, int64_t now);
+
+// After a WORKER_ALIVE, with its body.
+void dispatch_introduce(Dispatch *dispatch, PeerId id, GBytes *body);
+
+const Pool *dispatch_workers(const Dispatch *dispatch);
+const GPtrArray *dispatch_readers(const Dispatch *dispatch); // of Peer
 
 // Once a heartbeat.
 void dispatch_tick(Dispatch *dispatch, int64_t now);

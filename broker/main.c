@@ -1,4 +1,5 @@
 #include "broker/server.h"
+#include "shared/metrics/exporter.h"
 #include "shared/node/startup.h"
 #include "shared/node/stop.h"
 
@@ -18,8 +19,9 @@ int main(int argc, char **argv) {
     outlast_repeated_sigterm();
     Settings settings;
     Error error = {};
-    g_autoptr(Listener) listener =
-        startup(NODE_BROKER, &settings, &error) ? listener_new(&settings, &error) : nullptr;
+    g_autoptr(Exporter) exporter =
+        startup(NODE_BROKER, &settings, &error) ? exporter_new(NODE_BROKER, &settings, &error) : nullptr;
+    g_autoptr(Listener) listener = exporter ? listener_new(&settings, &error) : nullptr;
     if (!listener) {
         return startup_failed(&error);
     }

@@ -1,12 +1,14 @@
 // The broker's picture of its peers and their units.
 #pragma once
 
+#include "shared/wire/introduction.h"
 #include "shared/wire/socket.h"
 
 typedef struct {
     PeerId id;
     bool is_worker;
-    Header heartbeat; // its last: name, lease and capacity
+    Header heartbeat;          // its last: name, lease and capacity
+    Introduction introduction; // a worker's
     int64_t heard_at;
     GQueue units;         // a reader's that wait for a worker; a worker's that it was given
     uint64_t bytes;       // of a worker's units

@@ -1,7 +1,9 @@
 #include "broker/server.h"
 
-#include "broker/dispatch.h"
+#include "broker/census.h"
 #include "shared/base/clock.h"
+#include "shared/metrics/health.h"
+#include "shared/metrics/registry.h"
 #include "shared/node/stop.h"
 
 // A refused peer tries again several times a second.
@@ -15,9 +17,13 @@ typedef enum {
     REFUSAL_KINDS
 } Refusal;
 
+static const char *const REFUSAL_NAMES[REFUSAL_KINDS] = {"secret", "protocol", "version", "size"};
+
 typedef struct {
     const Listener *listener;
     Dispatch *dispatch;
+    Vitals *vitals;
+    GBytes *census; // the answer to every roll call until the next tick, or nullptr
     Message received;
     GArray *gone; // PeerIds that a send did not find
     // Leases run on a clock that ticks with the heartbeats, so a broker that was frozen blames nobody.
@@ -30,6 +36,7 @@ static void send_to_peer(void *context, PeerId to, const Header *header) {
     bool forwarded = header->type == MESSAGE_WORK || header->type == MESSAGE_RESULT;
     Message message = forwarded ? server->received : (Message){};
     message.header = *header;
+    census_count_sent(&message);
     if (to != NO_PEER && socket_send(server->listener->socket, to, &message) == SEND_PEER_GONE) {
         g_array_append_val(server->gone, to);
     }
@@ -38,6 +45,9 @@ static void send_to_peer(void *context, PeerId to, const Header *header) {
 static void log_peer([[maybe_unused]] void *context, PeerChange change, bool is_worker, const char *name) {
     static const char *const EVENTS[] = {
         [PEER_JOINED] = "joined", [PEER_LEFT] = "left", [PEER_LOST] = "lost"};
+    if (is_worker && change == PEER_LOST) {
+        metric_add(METRIC_BROKER_WORKERS_LOST, LABELS(), 1);
+    }
     g_autofree char *event = g_strconcat(is_worker ? "worker." : "reader.", EVENTS[change], nullptr);
     g_autofree char *peer = g_utf8_make_valid(name, -1);
     log_event(change == PEER_LOST ? LOG_LEVEL_WARN : LOG_LEVEL_INFO, event, nullptr,
@@ -46,6 +56,7 @@ static void log_peer([[maybe_unused]] void *context, PeerChange change, bool is_
 }
 
 static void log_refusal(Server *server, Refusal kind, const char *reason) {
+    metric_add(METRIC_BROKER_REFUSALS, LABELS(REFUSAL_NAMES[kind]), 1);
     if (server->lease_clock >= server->quiet_until[kind]) {
         server->quiet_until[kind] = server->lease_clock + REFUSAL_LOG_INTERVAL_MS;
         LOG_WARNING_EVENT("peer.refused", nullptr, nullptr, "refused a peer: %s", reason);
@@ -66,6 +77,14 @@ static void drop_oversized_frames(Server *server) {
     }
 }
 
+static void answer_roll_call(Server *server, PeerId from) {
+    if (!server->census) {
+        server->census = census_of_workers(server->dispatch);
+    }
+    socket_send(server->listener->socket, from,
+                &(Message){.header.type = MESSAGE_ROLL_CALL, .body = server->census});
+}
+
 static void serve(Server *server, PeerId from) {
     const Header *header = &server->received.header;
     if (from == NO_PEER || header->type == MESSAGE_UNREADABLE) {
@@ -76,9 +95,14 @@ static void serve(Server *server, PeerId from) {
                             header->version, PROTOCOL_VERSION);
         log_refusal(server, REFUSED_VERSION, reason);
         send_to_peer(server, from, &(Header){.type = MESSAGE_BROKER_ALIVE});
+    } else if (header->type == MESSAGE_ROLL_CALL) {
+        answer_roll_call(server, from);
     } else {
         drop_oversized_frames(server);
         dispatch_receive(server->dispatch, from, header, server->lease_clock);
+        if (header->type == MESSAGE_WORKER_ALIVE) {
+            dispatch_introduce(server->dispatch, from, server->received.body);
+        }
     }
     message_release(&server->received);
 }
@@ -86,6 +110,9 @@ static void serve(Server *server, PeerId from) {
 static void tick(Server *server) {
     server->lease_clock += HEARTBEAT_MS;
     dispatch_tick(server->dispatch, server->lease_clock);
+    g_clear_pointer(&server->census, g_bytes_unref);
+    census_measure(server->dispatch);
+    vitals_beat(server->vitals, true);
     while (socket_next_event(server->listener->refusals)) {
         log_refusal(server, REFUSED_SECRET,
                     "it does not have this broker's CHUNKLINE_SECRET, or is not a Chunkline node");
@@ -103,7 +130,12 @@ static void drop_gone_peers(Server *server) {
 
 void server_run(const Listener *listener, const Settings *settings) {
     g_autoptr(GArray) gone = g_array_new(false, false, sizeof(PeerId));
-    Server server = {.listener = listener, .gone = gone};
+    g_autoptr(Vitals) vitals = vitals_new();
+    vitals_beat(vitals, true);
+    for (Refusal kind = 0; kind < REFUSAL_KINDS; kind++) {
+        metric_add(METRIC_BROKER_REFUSALS, LABELS(REFUSAL_NAMES[kind]), 0);
+    }
+    Server server = {.listener = listener, .vitals = vitals, .gone = gone};
     g_autoptr(Dispatch) dispatch =
         dispatch_new((DispatchOutput){send_to_peer, log_peer, &server}, settings->lease_ms);
     server.dispatch = dispatch;
@@ -122,4 +154,5 @@ void server_run(const Listener *listener, const Settings *settings) {
                      tick_due - now);
         }
     }
+    g_bytes_unref(server.census);
 }

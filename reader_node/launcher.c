@@ -2,8 +2,10 @@
 
 #include "reader_node/flow/flow.h"
 #include "reader_node/flow/preflight.h"
+#include "reader_node/job/outline.h"
 #include "reader_node/repository/abandonment.h"
 #include "reader_node/repository/orders.h"
+#include "reader_node/repository/roster.h"
 #include "reader_node/repository/step_record.h"
 #include "reader_node/step/meter.h"
 #include "shared/base/clock.h"
@@ -22,6 +24,19 @@ Job *launcher_load_job(const Settings *settings, const char *path, const char *c
         }
     }
     return g_steal_pointer(&job);
+}
+
+bool launcher_needs_broker(const Job *job) {
+    for (size_t index = 0; index < job_step_count(job); index++) {
+        if (job_step(job, index)->kind != STEP_CHUNK) {
+            continue;
+        }
+        g_autoptr(StepDefinition) step = job_bind_step(job, index, &(Error){});
+        if (!step || step->partition.handler != HANDLER_LOCAL) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool resumes(const Execution *execution, bool again) {
@@ -85,6 +100,8 @@ static ExitCode finish(const LogScope *scope, const Outcome *outcome, bson_t *fi
 static ExitCode run_flow(const Execution *execution, bool resumed, const LogScope *scope,
                          int64_t started_at) {
     g_autoptr(OrderWatch) watch = order_watch_new(execution);
+    g_autoptr(RosterKeeper) roster =
+        launcher_needs_broker(execution->job) ? roster_keeper_new(execution) : nullptr;
     Outcome outcome = {};
     bson_t *fields = flow_run(execution, resumed, &outcome);
     return finish(scope, &outcome, fields, started_at);

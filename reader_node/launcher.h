@@ -11,4 +11,7 @@ bool launcher_configure(Settings *settings, Error *error);
 Job *launcher_load_job(const Settings *settings, const char *path, const char *const *assignments,
                        Error *error);
 
+// Whether some step may give its work to workers.
+bool launcher_needs_broker(const Job *job);
+
 ExitCode launcher_run(const Settings *settings, const Job *job, bool again);

@@ -1,4 +1,5 @@
 #include "reader_node/launcher.h"
+#include "reader_node/metrics.h"
 #include "shared/node/stop.h"
 #include "shared/wire/security.h"
 
@@ -19,5 +20,6 @@ int main(int argc, char **argv) {
     Settings settings;
     Error error = {};
     g_autoptr(Job) job = configure(&settings, &error);
-    return (int)(job ? launcher_run(&settings, job, false) : startup_failed(&error));
+    g_autoptr(Exporter) exporter = job ? reader_exporter_new(&settings, &error) : nullptr;
+    return (int)(exporter ? launcher_run(&settings, job, false) : startup_failed(&error));
 }

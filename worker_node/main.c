@@ -1,3 +1,4 @@
+#include "shared/metrics/exporter.h"
 #include "shared/mongo/connection.h"
 #include "shared/node/stop.h"
 #include "worker_node/worker.h"
@@ -9,6 +10,7 @@ int main(int argc, char **argv) {
     Settings settings;
     Error error = {};
     bool configured = startup(NODE_WORKER, &settings, &error) && connections_load("chunkline-worker", &error);
-    g_autoptr(Link) link = configured ? link_new(&settings, MESSAGE_WORKER_ALIVE, "worker", &error) : nullptr;
+    g_autoptr(Exporter) exporter = configured ? exporter_new(NODE_WORKER, &settings, &error) : nullptr;
+    g_autoptr(Link) link = exporter ? link_new(&settings, MESSAGE_WORKER_ALIVE, "worker", &error) : nullptr;
     return (int)(link ? worker_run(link, &settings) : startup_failed(&error));
 }

@@ -1,11 +1,13 @@
 #include "worker_node/worker.h"
 
 #include "shared/base/threads.h"
+#include "shared/metrics/health.h"
 #include "shared/mongo/connection.h"
 #include "shared/node/stop.h"
-#include "shared/work/crew.h"
+#include "worker_node/metrics.h"
 
 static void send_to_broker(void *link, const Message *message) {
+    worker_metrics_count(message);
     link_send(link, message);
 }
 
@@ -26,6 +28,8 @@ ExitCode worker_run(Link *link, const Settings *settings) {
               link_endpoint(link), connections_describe());
     int bell = bell_new();
     g_autoptr(Crew) crew = crew_new(threads, settings->lease_ms, bell, send_to_broker, link);
+    worker_metrics_start();
+    g_autoptr(Vitals) vitals = vitals_new();
     bool leaving = false;
     while (!leaving || !crew_is_idle(crew)) {
         g_auto(Message) message = {};
@@ -37,6 +41,8 @@ ExitCode worker_run(Link *link, const Settings *settings) {
         } else {
             link_send_heartbeat(link, crew_capacity(crew), crew_credit(settings->memory_bytes));
             crew_heartbeat(crew);
+            worker_metrics_sample(crew);
+            vitals_beat(vitals, link_is_up(link));
         }
         if (!leaving && (stop_requested() || crew_capacity(crew) == 0)) {
             leaving = true;

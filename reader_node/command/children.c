@@ -79,6 +79,7 @@ static char *program_beside_this_one(const char *name, Error *error) {
 
 static GStrv child_environment(const Settings *settings, const char *endpoint, unsigned threads) {
     GStrv environment = g_environ_setenv(g_get_environ(), "CHUNKLINE_BROKER", endpoint, true);
+    environment = g_environ_unsetenv(environment, "CHUNKLINE_METRICS");
     // This process has warned of them already.
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {

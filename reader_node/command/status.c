@@ -1,6 +1,8 @@
 #include "reader_node/command/command.h"
 #include "reader_node/command/terminal.h"
+#include "reader_node/command/workers.h"
 #include "reader_node/repository/history.h"
+#include "reader_node/repository/roster.h"
 #include "shared/step/counts.h"
 #include "shared/step/keys.h"
 
@@ -157,25 +159,91 @@ static void print_instance(Value instance) {
     }
 }
 
-ExitCode command_status(const Invocation *invocation) {
-    Error error = {};
-    Repository repository;
-    if (!repository_open(&repository, &invocation->settings, &error)) {
-        return startup_failed(&error);
+static void print_workers(Value workers) {
+    if (value_empty(workers)) {
+        puts("No worker is live.");
+        return;
     }
-    const char *name = invocation->operands[0];
-    g_autoptr(bson_t) history =
-        name ? history_of(&repository, name, &error) : history_list(&repository, &error);
-    if (!history) {
-        return startup_failed(&error);
+    printf("%-30s %8s %8s %6s  %-8s %s\n", "WORKER ON", "PID", "THREADS", "UNITS", "VERSION", "SINCE");
+    FOR_EACH_FIELD (worker, workers) {
+        g_autofree char *since = time_of(worker.value, "started_at");
+        print_line("%-30s %8" PRId64 " %8" PRId64 " %6" PRId64 "  %-8s %s", text_of(worker.value, "host"),
+                   value_integer(value_field(worker.value, "pid")),
+                   value_integer(value_field(worker.value, "threads")),
+                   value_integer(value_field(worker.value, "units")), text_of(worker.value, "version"),
+                   since);
     }
-    Value view = value_of_bson(history);
-    view.type = name ? BSON_TYPE_DOCUMENT : BSON_TYPE_ARRAY;
+}
+
+static Value array_of(const bson_t *array) {
+    return (Value){bson_get_data(array), array->len, BSON_TYPE_ARRAY};
+}
+
+static void show(const Invocation *invocation, Value view, void (*print)(Value)) {
     if (invocation_has(invocation, "--json")) {
         g_autofree char *json = value_json(view);
         print_line("%s", json);
     } else {
-        (name ? print_instance : print_list)(view);
+        print(view);
     }
-    return EXIT_COMPLETED;
+}
+
+// Under the rest of a text, where none is not worth a line.
+static void append_workers(Value workers) {
+    if (!value_empty(workers)) {
+        puts("");
+        print_workers(workers);
+    }
+}
+
+static bool show_instance(const Invocation *invocation, const Repository *repository, Value rosters,
+                          Error *error) {
+    g_autoptr(bson_t) history = history_of(repository, invocation->operands[0], error);
+    if (!history) {
+        return false;
+    }
+    g_autoptr(bson_t) view = workers_add_to(value_of_bson(history), rosters);
+    Value workers = value_field(value_of_bson(view), "workers");
+    if (invocation_has(invocation, "--workers")) {
+        show(invocation, workers, print_workers);
+        return true;
+    }
+    show(invocation, value_of_bson(view), print_instance);
+    append_workers(invocation_has(invocation, "--json") ? (Value){} : workers);
+    return true;
+}
+
+static bool show_all(const Invocation *invocation, const Repository *repository, Value rosters,
+                     Error *error) {
+    if (invocation_has(invocation, "--workers")) {
+        g_autoptr(bson_t) workers = workers_gather(&invocation->settings, rosters);
+        show(invocation, array_of(workers), print_workers);
+        return true;
+    }
+    g_autoptr(bson_t) history = history_list(repository, error);
+    if (!history) {
+        return false;
+    }
+    g_autoptr(bson_t) views = bson_new();
+    uint32_t count = 0;
+    FOR_EACH_FIELD (instance, value_of_bson(history)) {
+        array_push(views, count++, workers_add_to(instance.value, rosters));
+    }
+    show(invocation, array_of(views), print_list);
+    if (!invocation_has(invocation, "--json")) {
+        g_autoptr(bson_t) workers = workers_gather(&invocation->settings, rosters);
+        append_workers(array_of(workers));
+    }
+    return true;
+}
+
+ExitCode command_status(const Invocation *invocation) {
+    Error error = {};
+    Repository repository;
+    g_autoptr(bson_t) rosters = repository_open(&repository, &invocation->settings, &error)
+                                    ? rosters_read(&repository, &error)
+                                    : nullptr;
+    bool shown = rosters && (invocation->operands[0] ? show_instance : show_all)(
+                                invocation, &repository, value_of_bson(rosters), &error);
+    return shown ? EXIT_COMPLETED : startup_failed(&error);
 }

@@ -1,11 +1,15 @@
 #include "reader_node/handler/channel.h"
 
+#include "shared/metrics/health.h"
+#include "shared/metrics/registry.h"
+
 constexpr int64_t NOTICED_WAIT_MS = 1000;
 constexpr int64_t REMINDER_MS = 30'000;
 
 typedef struct {
     Channel base;
     Link *link;
+    Vitals *vitals;
     const LogScope *scope;
     int bell;
     uint64_t worker_threads;
@@ -28,6 +32,9 @@ static void send_message(Channel *self, const Message *message) {
 static bool heartbeat(Channel *self, [[maybe_unused]] Error *error) {
     BrokerChannel *channel = (BrokerChannel *)self;
     link_send_heartbeat(channel->link, 0, 0);
+    vitals_beat(channel->vitals, link_is_up(channel->link));
+    metric_set(METRIC_READER_THREADS, LABELS(),
+               link_is_up(channel->link) ? (double)channel->worker_threads : 0);
     bool waiting = link_is_up(channel->link) && channel->worker_threads == 0;
     channel->without_workers_ms = waiting ? channel->without_workers_ms + HEARTBEAT_MS : 0;
     if (channel->without_workers_ms % REMINDER_MS == NOTICED_WAIT_MS) {
@@ -39,6 +46,7 @@ static bool heartbeat(Channel *self, [[maybe_unused]] Error *error) {
 }
 
 static void destroy(Channel *self) {
+    vitals_destroy(((BrokerChannel *)self)->vitals);
     link_destroy(((BrokerChannel *)self)->link);
     g_free(self);
 }
@@ -51,6 +59,7 @@ Channel *broker_channel_open(const Settings *settings, const LogScope *scope, in
     BrokerChannel *channel = g_new(BrokerChannel, 1);
     *channel = (BrokerChannel){.base = {wait_for_event, send_message, heartbeat, destroy},
                                .link = link,
+                               .vitals = vitals_new(),
                                .scope = scope,
                                .bell = bell};
     return &channel->base;

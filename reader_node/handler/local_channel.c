@@ -3,6 +3,7 @@
 
 #include "shared/base/clock.h"
 #include "shared/base/threads.h"
+#include "shared/metrics/health.h"
 #include "shared/work/crew.h"
 
 #include <poll.h>
@@ -10,6 +11,7 @@
 typedef struct {
     Channel base;
     Crew *crew;
+    Vitals *vitals;
     int bell;
     size_t credit;
     GQueue inbox;   // of Message, for the reader
@@ -103,6 +105,7 @@ static LinkEvent wait_for_event(Channel *self, Message *message) {
 
 static bool heartbeat(Channel *self, Error *error) {
     Crew *crew = ((LocalChannel *)self)->crew;
+    vitals_beat(((LocalChannel *)self)->vitals, true);
     crew_heartbeat(crew);
     return crew_capacity(crew) > 0 ||
            FAIL(error, ERROR_PERMANENT, "every thread of the local handler is stuck");
@@ -110,6 +113,7 @@ static bool heartbeat(Channel *self, Error *error) {
 
 static void destroy(Channel *self) {
     LocalChannel *channel = (LocalChannel *)self;
+    vitals_destroy(channel->vitals);
     crew_close(channel->crew);
     crew_destroy(channel->crew);
     g_queue_clear_full(&channel->inbox, discard);
@@ -124,6 +128,7 @@ Channel *local_channel_open(const Settings *settings, const StepDefinition *step
     unsigned threads = settings->threads ? settings->threads : MAX(grid, available_cpus());
     LocalChannel *channel = g_new(LocalChannel, 1);
     *channel = (LocalChannel){.base = {wait_for_event, send_message, heartbeat, destroy},
+                              .vitals = vitals_new(),
                               .bell = bell,
                               .credit = crew_credit(memory_bytes),
                               .offers = g_array_new(false, false, sizeof(Header))};

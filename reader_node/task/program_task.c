@@ -34,6 +34,8 @@ char *program_task_describe(Value task) {
 // The names lack our prefix, so that a program may run `chunkline` with no warning of unknown variables.
 static GStrv environment_of(const Turn *turn) {
     GStrv environment = g_environ_unsetenv(g_get_environ(), "CHUNKLINE_SECRET");
+    // The port is this reader's, and the program may run a job of its own.
+    environment = g_environ_unsetenv(environment, "CHUNKLINE_METRICS");
     environment = g_environ_setenv(environment, "PWD", job_folder(turn->execution->job), true);
     environment = g_environ_setenv(environment, "TASK_JOB", turn->scope.job, true);
     environment = g_environ_setenv(environment, "TASK_INSTANCE", turn->scope.instance, true);

@@ -11,6 +11,7 @@ static struct {
     bool json;
     bool on_terminal; // where the reader may have left a progress bar
     LogLevel least;
+    GSList *observers;
 } logger = {.node = "", .least = LOG_LEVEL_INFO};
 
 void log_configure(const char *node, bool json, LogLevel least) {
@@ -88,9 +89,25 @@ static void format_text(GString *line, LogLevel level, const char *event, const 
     }
 }
 
+void log_add_observer(LogObserver observer) {
+    logger.observers = g_slist_append(logger.observers, g_memdup2(&observer, sizeof observer));
+}
+
+bool log_is_observed() {
+    return logger.observers;
+}
+
+void log_tell_observers(LogLevel level, const char *event, const LogScope *scope, const bson_t *fields) {
+    for (const GSList *entry = logger.observers; entry; entry = entry->next) {
+        LogObserver observer = *(LogObserver *)entry->data;
+        observer(level, event, scope ? scope : &(LogScope){}, fields ? value_of_bson(fields) : (Value){});
+    }
+}
+
 void log_event(LogLevel level, const char *event, const LogScope *scope, bson_t *fields, const char *format,
                ...) {
     g_autoptr(bson_t) owned_fields = fields;
+    log_tell_observers(level, event, scope, fields);
     if (level < logger.least) {
         return;
     }

@@ -33,6 +33,16 @@ void log_configure(const char *node, bool json, LogLevel least);
 #define LOG_WARNING_EVENT(...) log_event(LOG_LEVEL_WARN, __VA_ARGS__)
 #define LOG_ERROR_EVENT(...) log_event(LOG_LEVEL_ERROR, __VA_ARGS__)
 
+// An observer hears every event, whatever its level, on the thread that logs it.
+typedef void (*LogObserver)(LogLevel level, const char *event, const LogScope *scope, Value fields);
+
+// Before other threads start.
+void log_add_observer(LogObserver observer);
+bool log_is_observed();
+
+// For an event that is not logged this time. The arguments are as log_event's, but nothing is consumed.
+void log_tell_observers(LogLevel level, const char *event, const LogScope *scope, const bson_t *fields);
+
 // Whether a person is watching, so that progress is better shown as a bar.
 bool log_is_interactive();
 

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <sched.h>
 
-constexpr unsigned ALL_NODES = NODE_BROKER | NODE_WORKER | NODE_READER;
 constexpr size_t MEBIBYTE = 1 << 20;
 
 static Settings loaded;
@@ -17,6 +16,18 @@ static const char *parse_repository(Settings *settings, const char *text) {
                  : "a database's name of up to 63 letters, digits, _ and -, and not one of the server's own";
 }
 
+// The host may be empty.
+static bool is_host_and_port(const char *text) {
+    return g_regex_match_simple("^([A-Za-z0-9._-]*|\\*|\\[[0-9A-Fa-f:.]+\\]):[0-9]+\\z", text, 0, 0) &&
+           g_ascii_string_to_unsigned(strrchr(text, ':') + 1, 10, 1, UINT16_MAX, nullptr, nullptr);
+}
+
+static const char *parse_metrics(Settings *settings, const char *text) {
+    settings->metrics = text;
+    return is_host_and_port(text) ? nullptr
+                                  : "HOST:PORT, such as 127.0.0.1:9570, or *:9570 for every address";
+}
+
 static const char *parse_broker(Settings *settings, const char *text) {
     settings->broker = text;
     if (g_str_has_prefix(text, "ipc://")) {
@@ -25,9 +36,7 @@ static const char *parse_broker(Settings *settings, const char *text) {
                    ? nullptr
                    : "ipc:// and a file's path of up to 107 bytes";
     }
-    bool valid =
-        g_regex_match_simple("^tcp://([A-Za-z0-9._-]+|\\*|\\[[0-9A-Fa-f:.]+\\]):[0-9]+\\z", text, 0, 0) &&
-        g_ascii_string_to_unsigned(strrchr(text, ':') + 1, 10, 1, UINT16_MAX, nullptr, nullptr);
+    bool valid = g_regex_match_simple("^tcp://[^:]", text, 0, 0) && is_host_and_port(text + strlen("tcp://"));
     return valid ? nullptr : "tcp://HOST:PORT or ipc://PATH";
 }
 
@@ -115,6 +124,9 @@ const Variable VARIABLES[] = {
     {"CHUNKLINE_LOG_FORMAT", "text on a terminal, else json", "`text` or `json`.", ALL_NODES,
      parse_log_format},
     {"CHUNKLINE_LOG_LEVEL", "info", "`debug`, `info`, `warn` or `error`.", ALL_NODES, parse_log_level},
+    {"CHUNKLINE_METRICS", "off",
+     "The `HOST:PORT` at which a node serves Prometheus metrics and health checks.", ALL_NODES,
+     parse_metrics},
     {},
 };
 

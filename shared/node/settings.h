@@ -10,12 +10,15 @@ typedef enum {
     NODE_READER = 4,
 } Node;
 
+constexpr unsigned ALL_NODES = NODE_BROKER | NODE_WORKER | NODE_READER;
+
 typedef struct {
     const char *repository;
     const char *broker; // nullptr for the user's own socket
     const char *secret;
     const char *job;
     const char *plugins; // a folder, or nullptr
+    const char *metrics; // HOST:PORT, or nullptr
     unsigned threads;    // 0 if not set
     int64_t lease_ms;
     size_t memory_bytes;

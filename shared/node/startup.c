@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-static const char *node_name(Node node) {
+const char *node_name(Node node) {
     switch (node) {
     case NODE_BROKER:
         return "broker";

@@ -14,6 +14,8 @@ typedef enum {
     EXIT_ALREADY_RUNNING = 5,
 } ExitCode;
 
+const char *node_name(Node node);
+
 // Answers --help and --version and exits; so it does for any other argument, as an error.
 void startup_answer_options(Node node, const char *summary, int argc, char **argv);
 

@@ -8,13 +8,6 @@ static GBytes *into_bytes(bson_t *document) {
     return g_bytes_new_with_free_func(data, size, bson_free, data);
 }
 
-// Missing unless the frame is exactly one sound document.
-static Value document_in(GBytes *frame) {
-    size_t size = 0;
-    const uint8_t *data = frame ? g_bytes_get_data(frame, &size) : nullptr;
-    return data && document_is_readable(data, size) ? value_document(data) : (Value){};
-}
-
 static void append_place(bson_t *document, const char *name, Place place) {
     if (!place.collection) {
         return;

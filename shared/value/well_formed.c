@@ -56,3 +56,9 @@ bool document_is_well_formed(const uint8_t *bytes, size_t size, int levels) {
 bool document_is_readable(const uint8_t *bytes, size_t size) {
     return is_document(bytes, size, CHECKED_LEVELS, false);
 }
+
+Value document_in(GBytes *frame) {
+    size_t size = 0;
+    const uint8_t *data = frame ? g_bytes_get_data(frame, &size) : nullptr;
+    return data && document_is_readable(data, size) ? value_document(data) : (Value){};
+}

@@ -2,6 +2,7 @@
 
 #include "shared/base/clock.h"
 #include "shared/base/threads.h"
+#include "shared/wire/introduction.h"
 #include "shared/wire/security.h"
 #include "shared/wire/socket.h"
 
@@ -13,6 +14,7 @@ struct Link {
     char *endpoint;
     PeerId self;
     Header heartbeat;
+    GBytes *introduction; // a worker's
     zsock_t *socket;
     zsock_t *watcher;
     int64_t heartbeat_due;
@@ -36,7 +38,7 @@ static void connect_socket(Link *link) {
 }
 
 Link *link_new(const Settings *settings, MessageType role, const char *name, Error *error) {
-    char *endpoint = security_endpoint(settings, error);
+    char *endpoint = security_client_endpoint(settings, error);
     if (!endpoint) {
         return nullptr;
     }
@@ -44,12 +46,8 @@ Link *link_new(const Settings *settings, MessageType role, const char *name, Err
     *link = (Link){.settings = settings,
                    .endpoint = endpoint,
                    .self = peer_id_new(),
-                   .heartbeat = {.type = role, .lease_ms = (uint64_t)settings->lease_ms}};
-    // `*` is how a broker listens on every address; a node with the same setting means this host.
-    if (g_str_has_prefix(endpoint, "tcp://*")) {
-        link->endpoint = g_strconcat("tcp://127.0.0.1", strrchr(endpoint, ':'), nullptr);
-        g_free(endpoint);
-    }
+                   .heartbeat = {.type = role, .lease_ms = (uint64_t)settings->lease_ms},
+                   .introduction = role == MESSAGE_WORKER_ALIVE ? introduction_encode_own() : nullptr};
     g_snprintf(link->heartbeat.name, sizeof link->heartbeat.name, "%.40s@%.40s:%d", name, g_get_host_name(),
                getpid());
     connect_socket(link);
@@ -59,6 +57,7 @@ Link *link_new(const Settings *settings, MessageType role, const char *name, Err
 void link_destroy(Link *link) {
     link_send(link, &(Message){.header.type = MESSAGE_GOODBYE});
     socket_close_watched(&link->socket, &link->watcher);
+    g_bytes_unref(link->introduction);
     g_free(link->endpoint);
     g_free(link);
 }
@@ -79,7 +78,8 @@ void link_send_heartbeat(Link *link, uint64_t threads, uint64_t credit_bytes) {
     link->heartbeat.threads = threads;
     link->heartbeat.bytes = credit_bytes;
     link->heartbeat_unsent =
-        socket_send(link->socket, NO_PEER, &(Message){.header = link->heartbeat}) != SEND_QUEUED;
+        socket_send(link->socket, NO_PEER,
+                    &(Message){.header = link->heartbeat, .body = link->introduction}) != SEND_QUEUED;
 }
 
 static void explain_silence(const Link *link) {

@@ -25,6 +25,7 @@ typedef enum {
     MESSAGE_RECALL,
     MESSAGE_RETURNED,
     MESSAGE_LOST,
+    MESSAGE_ROLL_CALL,
     MESSAGE_TYPE_COUNT,
 } MessageType;
 

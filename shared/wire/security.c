@@ -29,6 +29,13 @@ char *security_endpoint(const Settings *settings, Error *error) {
     return settings->broker ? g_strdup(settings->broker) : security_private_endpoint("broker.sock", error);
 }
 
+// `*` is how a broker listens on every address; a node with the same setting means this host.
+char *security_client_endpoint(const Settings *settings, Error *error) {
+    return settings->broker && g_str_has_prefix(settings->broker, "tcp://*")
+               ? g_strconcat("tcp://127.0.0.1", strrchr(settings->broker, ':'), nullptr)
+               : security_endpoint(settings, error);
+}
+
 static zcert_t *derive_keys(const char *secret, const char *role) {
     // A secret that comes from a file often ends with a line break on some nodes only.
     g_autofree char *trimmed = g_strstrip(g_strdup(secret));

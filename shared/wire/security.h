@@ -9,6 +9,9 @@
 // The broker's endpoint: the configured one, or the user's own socket. The caller frees it.
 char *security_endpoint(const Settings *settings, Error *error);
 
+// The same for a node that connects to it.
+char *security_client_endpoint(const Settings *settings, Error *error);
+
 // An endpoint in a folder that only this user can enter.
 char *security_private_endpoint(const char *name, Error *error);
 

@@ -1,6 +1,8 @@
 #include "shared/work/crew.h"
 
+#include "shared/base/clock.h"
 #include "shared/base/threads.h"
+#include "shared/metrics/registry.h"
 #include "shared/node/log.h"
 #include "shared/work/unit.h"
 
@@ -52,7 +54,9 @@ static Task *start_next(Crew *crew) {
 static void *work(void *argument) {
     Crew *crew = argument;
     for (Task *task = start_next(crew); task; task = start_next(crew)) {
+        int64_t started_at = clock_ms();
         task->answer = unit_run(&task->work, &task->watch);
+        metric_observe(METRIC_WORKER_UNIT_SECONDS, (double)(clock_ms() - started_at) / 1000);
         LOCKED(&crew->monitor);
         task->finished = true;
         bell_ring(crew->bell);
@@ -171,6 +175,16 @@ void crew_heartbeat(Crew *crew) {
 
 unsigned crew_capacity(const Crew *crew) {
     return crew->closed ? 0 : crew->threads->len - crew->stuck;
+}
+
+CrewLoad crew_load(Crew *crew) {
+    CrewLoad load = {.held = crew->tasks.length - crew->stuck, .stuck = crew->stuck};
+    LOCKED(&crew->monitor);
+    for (const GList *entry = crew->tasks.head; entry; entry = entry->next) {
+        const Task *task = entry->data;
+        load.busy += task->started && !task->finished && !task->stuck;
+    }
+    return load;
 }
 
 bool crew_is_idle(const Crew *crew) {

@@ -34,4 +34,12 @@ void crew_close(Crew *crew);
 // The threads that take work.
 unsigned crew_capacity(const Crew *crew);
 
+typedef struct {
+    unsigned held;  // units, started or not
+    unsigned busy;  // threads that have one
+    unsigned stuck; // further threads, whose units are given up
+} CrewLoad;
+
+CrewLoad crew_load(Crew *crew);
+
 bool crew_is_idle(const Crew *crew);

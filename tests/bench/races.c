@@ -57,6 +57,11 @@ static const Contender CLEAN_INSERT = {.name = "chunkline, no bad items",
                                        .command = "chunkline run jobs/insert.yaml --again",
                                        .output = GIVES_NOTHING,
                                        .starts_clean = true};
+// The reader serves its metrics, which are fetched a hundred times as often as is usual.
+static const Contender SCRAPED = {
+    .name = "chunkline, scraped ten times a second",
+    .command = "curl --silent --rate 10/s --output /dev/null 'http://127.0.0.1:19570/metrics?[1-100000]' & "
+               "CHUNKLINE_METRICS=127.0.0.1:19570 chunkline run \"$JOB\" --again && kill $!"};
 
 static const char TEN_EXPRESSIONS[] =
     "{'$set': {'cents': {'$multiply': ['$amount', 100]}, 'size': {'$abs': '$amount'}, 'gross': {'$add': "
@@ -78,7 +83,8 @@ const Race RACES[] = {
         .name = "rebuild",
         .job = "jobs/rebuild.yaml",
         .stages = SET_STATUS,
-        .peers = {{&FLOOR_BY_ID, 0.9}, {&FLOOR_NATURAL, 0.9}, {&OUT, 1.4}, {&DUMP_RESTORE, 2.5}},
+        .peers =
+            {{&FLOOR_BY_ID, 0.9}, {&FLOOR_NATURAL, 0.9}, {&OUT, 1.4}, {&DUMP_RESTORE, 2.5}, {&SCRAPED, 0}},
     },
     {
         .name = "insert",

@@ -83,7 +83,7 @@ static void status_follows_an_instance_from_running_to_completed(Fixture *fixtur
     mend_document(fixture->db, "source", 3, "'n': 3");
     assert_completed(start_reader(fixture, job), 3, 0);
     assert_true(g_regex_match_simple(
-        fixture_text(fixture, "\\n%s +copying +COMPLETED +[-0-9]+ [:0-9]+ +3 +3$", instance),
+        fixture_text(fixture, "\\n%s +copying +COMPLETED +[-0-9]+ [:0-9]+ +3 +3\n", instance),
         OUTPUT_OF(fixture, "status"), 0, 0));
 
     run_job_again(fixture, job, 0);

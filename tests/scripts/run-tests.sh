@@ -78,6 +78,8 @@ add_up() {
     fi
 }
 
+"$root/tests/scripts/install-packages.sh" --promtool
+
 # The servers are quicker in memory. Each takes up to half a gigabyte there.
 server_folder=${TMPDIR:-/tmp}
 if (($(df --output=avail --block-size=1G /dev/shm | tail -n 1) > lanes)); then

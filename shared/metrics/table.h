@@ -1,0 +1,67 @@
+// Every metric of every node. One table drives what is served and the page of the docs.
+#pragma once
+
+typedef enum {
+    METRIC_BUILD_INFO,
+    METRIC_HEALTHY,
+    METRIC_READY,
+    METRIC_LOG_EVENTS,
+    METRIC_DATABASE_WAITS,
+    METRIC_START_TIME,
+    METRIC_CPU_SECONDS,
+    METRIC_RESIDENT_BYTES,
+
+    METRIC_BROKER_WORKERS,
+    METRIC_BROKER_READERS,
+    METRIC_BROKER_THREADS,
+    METRIC_BROKER_UNITS_WAITING,
+    METRIC_BROKER_UNITS_PLACED,
+    METRIC_BROKER_RESULTS,
+    METRIC_BROKER_BYTES,
+    METRIC_BROKER_UNITS_LOST,
+    METRIC_BROKER_WORKERS_LOST,
+    METRIC_BROKER_REFUSALS,
+
+    METRIC_WORKER_THREADS,
+    METRIC_WORKER_THREADS_STUCK,
+    METRIC_WORKER_BUSY_SECONDS,
+    METRIC_WORKER_UNITS_IN_HAND,
+    METRIC_WORKER_UNITS,
+    METRIC_WORKER_UNIT_SECONDS,
+    METRIC_WORKER_ITEMS,
+
+    METRIC_JOB_INFO,
+    METRIC_READER_THREADS,
+    METRIC_CHILD_DEATHS,
+    METRIC_STEP_STATUS,
+    METRIC_STEP_ITEMS,
+    METRIC_STEP_REDELIVERIES,
+    METRIC_STEP_HELD,
+    METRIC_STEP_PROGRESS,
+    METRIC_STEP_SECONDS_LEFT,
+    METRIC_STEP_PARTITIONS,
+    METRIC_STEP_PARTITIONS_DONE,
+    METRIC_PHASE_ITEMS,
+    METRIC_PHASE_COMMITS,
+    METRIC_PHASE_ROLLBACKS,
+    METRIC_PHASE_SECONDS,
+    METRIC_COUNT,
+} MetricId;
+
+typedef enum {
+    METRIC_GAUGE,
+    METRIC_COUNTER,
+    METRIC_HISTOGRAM, // of seconds, with no labels
+} MetricType;
+
+extern const char *const METRIC_TYPE_NAMES[];
+
+typedef struct {
+    const char *name;
+    MetricType type;
+    unsigned nodes;        // of Node
+    const char *labels[5]; // ends with nullptr
+    const char *help;
+} Metric;
+
+extern const Metric METRICS[METRIC_COUNT];
