@@ -31,6 +31,7 @@ ExitCode command_run(const Invocation *invocation);
 ExitCode command_check(const Invocation *invocation);
 ExitCode command_status(const Invocation *invocation);
 ExitCode command_stop(const Invocation *invocation);
+ExitCode command_throttle(const Invocation *invocation);
 ExitCode command_approve(const Invocation *invocation);
 ExitCode command_abandon(const Invocation *invocation);
 ExitCode command_rejects(const Invocation *invocation);

@@ -9,8 +9,8 @@ constexpr size_t READ_AHEAD = 3;
 constexpr size_t WINDOW = 1024;
 // From here on a chunk runs alone, so that one that kills workers takes no others with it.
 constexpr int64_t SUSPECT_LOSSES = 2;
-// A worker's trail names a killing item sooner. This is for deaths that leave none, as on receiving.
-constexpr int64_t FATAL_LOSSES = 10;
+// About a second's work, so that under a high rate one range does not take what is enough for many.
+constexpr int64_t LARGEST_ALLOWANCE = 100'000;
 
 struct Delivery {
     Plan *plan;
@@ -18,6 +18,9 @@ struct Delivery {
     DeliveryOutput output;
     GQueue chunks; // those that the checkpoint lacks, in source order
     size_t bytes;
+    Ration ration;
+    TimeUse time;
+    int64_t last_cut_at;
     bool closed;
     bool refused; // a result could not be taken in
 };
@@ -47,6 +50,19 @@ int64_t delivery_items_ahead(const Delivery *delivery) {
         items += ((const Chunk *)entry->data)->committed_items;
     }
     return items;
+}
+
+bool delivery_is_throttled(const Delivery *delivery) {
+    return ration_is_spent(&delivery->ration) &&
+           delivery_count(delivery, CHUNK_HELD) + delivery_count(delivery, CHUNK_OFFERED) > 0;
+}
+
+TimeUse delivery_time_use(const Delivery *delivery) {
+    return delivery->time;
+}
+
+int64_t delivery_last_cut_at(const Delivery *delivery) {
+    return delivery->last_cut_at;
 }
 
 bool delivery_has_room(const Delivery *delivery, size_t bytes) {
@@ -80,7 +96,7 @@ static void offer_held(Delivery *delivery) {
         if (grid > 0 && filled > grid) {
             break;
         }
-        if (chunk->state == CHUNK_HELD) {
+        if (chunk->state == CHUNK_HELD && !ration_is_spent(&delivery->ration)) {
             chunk->state = CHUNK_OFFERED;
             say(delivery, MESSAGE_OFFER, chunk);
         }
@@ -146,6 +162,7 @@ static void move_checkpoints(Delivery *delivery) {
 void delivery_add(Delivery *delivery, Chunk *chunk) {
     chunk->state = chunk->ticket ? CHUNK_HELD : CHUNK_DONE;
     delivery->bytes += chunk->bytes;
+    delivery->last_cut_at = chunk->cut_at;
     g_queue_push_tail(&delivery->chunks, chunk);
     move_checkpoints(delivery);
     offer_held(delivery);
@@ -161,7 +178,24 @@ static Chunk *find_unfinished(const Delivery *delivery, uint64_t ticket) {
     return nullptr;
 }
 
+static void start_attempt(Delivery *delivery, Chunk *chunk) {
+    chunk->state = CHUNK_SENT;
+    chunk->attempt++;
+    chunk->allowance = delivery->ration.pace.rate > 0
+                           ? ration_take(&delivery->ration, MIN(chunk_items_left(chunk), LARGEST_ALLOWANCE))
+                           : 0;
+    chunk->committed_before = chunk->committed_items;
+    chunk->time = (TimeUse){};
+    say(delivery, MESSAGE_WORK, chunk);
+    chunk->was_lost = chunk->handed_back = chunk->recalled = false;
+}
+
 static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
+    // Other offers were granted first, or a hold has begun.
+    if (chunk && chunk->state != CHUNK_PARKED && ration_is_spent(&delivery->ration)) {
+        chunk->was_lost = chunk->was_lost || chunk->state == CHUNK_SENT;
+        chunk->state = CHUNK_HELD;
+    }
     if (!chunk || chunk->state == CHUNK_HELD || chunk->state == CHUNK_PARKED || delivery->closed) {
         Header withdrawal = header_about(grant, MESSAGE_WITHDRAW);
         delivery->output.send(delivery->output.context, &withdrawal, nullptr);
@@ -172,14 +206,13 @@ static void take_grant(Delivery *delivery, Chunk *chunk, const Header *grant) {
         chunk->redelivered++;
         delivery->output.redelivered(delivery->output.context, chunk);
     }
-    chunk->state = CHUNK_SENT;
-    chunk->was_lost = false;
-    chunk->attempt++;
-    say(delivery, MESSAGE_WORK, chunk);
+    start_attempt(delivery, chunk);
     move_checkpoints(delivery);
 }
 
 static void finish(Delivery *delivery, Chunk *chunk, const Message *result, const Report *report) {
+    double used = (double)report->counts.read - (double)chunk->committed_before;
+    ration_refund(&delivery->ration, chunk->state == CHUNK_SENT ? (double)chunk->allowance - used : 0);
     chunk->state = value_missing(report->reached) ? CHUNK_DONE : CHUNK_PARKED;
     chunk->report = g_bytes_ref(result->body);
     chunk->piece = result->items ? g_bytes_ref(result->items) : nullptr;
@@ -193,28 +226,15 @@ static void finish(Delivery *delivery, Chunk *chunk, const Message *result, cons
     move_checkpoints(delivery);
 }
 
-static bool take_back(Chunk *chunk, bool lost, Error *error) {
-    chunk->state = CHUNK_HELD;
-    chunk->was_lost = lost;
-    chunk->losses += lost;
-    if (chunk->losses < FATAL_LOSSES) {
-        return true;
-    }
-    g_autofree char *items = chunk_describe(chunk);
-    return FAIL(error, ERROR_PERMANENT,
-                "%" PRId64 " workers have died with %s; see their logs, and whether they run out of memory",
-                chunk->losses, items);
-}
-
 bool delivery_receive(Delivery *delivery, const Message *message, Error *error) {
     const Header *header = &message->header;
     Chunk *chunk = find_unfinished(delivery, header->unit);
     bool current = chunk && chunk->state == CHUNK_SENT && chunk->attempt == header->attempt;
+    if (chunk && header->type != MESSAGE_GRANT) {
+        chunk_note_progress(chunk, header, current, &delivery->time);
+    }
     if (header->type == MESSAGE_GRANT) {
         take_grant(delivery, chunk, header);
-    } else if (header->type == MESSAGE_HOLDING && chunk && (int64_t)header->items > chunk->committed_items) {
-        chunk->committed_items = (int64_t)header->items;
-        chunk->losses = 0;
     } else if (header->type == MESSAGE_RESULT && chunk) {
         // A success is the receipt's word, whoever brings it. A failure counts only from the latest attempt,
         // and so does a piece, which no receipt ties to its place.
@@ -227,11 +247,19 @@ bool delivery_receive(Delivery *delivery, const Message *message, Error *error) 
             return FAIL(error, ERROR_PERMANENT, "%s", report.error);
         }
     } else if ((header->type == MESSAGE_LOST || header->type == MESSAGE_RETURNED) && current &&
-               !take_back(chunk, header->type == MESSAGE_LOST, error)) {
+               !chunk_take_back(chunk, header->type == MESSAGE_LOST, error)) {
         return false;
     }
     offer_held(delivery);
     return true;
+}
+
+void delivery_pace(Delivery *delivery, Pace pace, int64_t now) {
+    bool is_new = ration_fill(&delivery->ration, pace, now);
+    for (GList *entry = delivery->chunks.head; entry && is_new; entry = entry->next) {
+        ((Chunk *)entry->data)->recalled = true;
+    }
+    offer_held(delivery);
 }
 
 void delivery_heartbeat(Delivery *delivery) {
@@ -239,6 +267,9 @@ void delivery_heartbeat(Delivery *delivery) {
         const Chunk *chunk = entry->data;
         if (chunk->state == CHUNK_OFFERED || chunk->state == CHUNK_SENT) {
             say(delivery, MESSAGE_OFFER, chunk);
+        }
+        if (chunk->state == CHUNK_SENT && chunk->recalled) {
+            say(delivery, MESSAGE_RECALL, chunk);
         }
     }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "reader_node/delivery/chunk.h"
+#include "reader_node/delivery/ration.h"
 #include "shared/base/error.h"
 #include "shared/wire/message.h"
 
@@ -42,7 +43,11 @@ void delivery_add(Delivery *delivery, Chunk *chunk);
 // False if the step must fail.
 bool delivery_receive(Delivery *delivery, const Message *message, Error *error);
 
-// Repeats the offers, for a broker that has lost them.
+// At the start and with each heartbeat; `now` is in milliseconds. Under a rate, each unit goes out with an
+// allowance of items, after which its worker gives it back. A new pace recalls the units that are out.
+void delivery_pace(Delivery *delivery, Pace pace, int64_t now);
+
+// Repeats the offers and recalls, for a broker that has lost them.
 void delivery_heartbeat(Delivery *delivery);
 
 // From now on nothing more is sent to a worker, and those that read a range give it back at their next
@@ -51,5 +56,14 @@ void delivery_close(Delivery *delivery);
 
 // Items that are committed, but not yet in the plan's counts.
 int64_t delivery_items_ahead(const Delivery *delivery);
+
+// Whether work is ready that the pace keeps back.
+bool delivery_is_throttled(const Delivery *delivery);
+
+// What the workers have reported.
+TimeUse delivery_time_use(const Delivery *delivery);
+
+// The `cut_at` of the chunk that was added last, or 0.
+int64_t delivery_last_cut_at(const Delivery *delivery);
 
 size_t delivery_count(const Delivery *delivery, ChunkState state);

@@ -16,7 +16,8 @@ static LogScope scope_of(const Standing *standing, size_t index) {
 }
 
 // `ending` has the fields of outcome_to_bson, and `counts`.
-static void log_finished(const LogScope *scope, const bson_t *ending, const char *detail, double seconds) {
+static void log_finished(const LogScope *scope, const bson_t *ending, const char *detail, double seconds,
+                         const TimeUse *time) {
     Counts counts = counts_from(value_field(value_of_bson(ending), "counts"));
     bson_t *fields = bson_new();
     for (const char *const *name = WORD_LIST("status", "exit_status", "error"); *name; name++) {
@@ -25,6 +26,8 @@ static void log_finished(const LogScope *scope, const bson_t *ending, const char
     g_autoptr(bson_t) numbers = counts_to_bson(&counts);
     bson_concat(fields, numbers);
     BSON_APPEND_DOUBLE(fields, "seconds", seconds);
+    time_use_append_to(fields, time);
+    g_autofree char *use = time_use_describe(time, seconds);
     g_autofree char *summary = counts_describe(&counts);
     g_autofree char *hint =
         counts_skipped(&counts) > 0
@@ -33,7 +36,8 @@ static void log_finished(const LogScope *scope, const bson_t *ending, const char
     bool counted = memcmp(&counts, &(Counts){}, sizeof counts) != 0;
     g_autofree char *ended = outcome_describe(ending);
     log_event(has_status(ending, STATUS_FAILED) ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "step.finished", scope,
-              fields, "%s (%s)%s%s%s", ended, detail, counted ? ": " : "", counted ? summary : "", hint);
+              fields, "%s (%s)%s%s%s%s", ended, detail, counted ? ": " : "", counted ? summary : "", use,
+              hint);
 }
 
 Outcome step_recall(const Standing *standing, size_t index) {
@@ -45,7 +49,7 @@ Outcome step_recall(const Standing *standing, size_t index) {
     }
     const bson_t *record = standing_record(standing, index);
     LogScope scope = scope_of(standing, index);
-    log_finished(&scope, record, "in an earlier run", 0);
+    log_finished(&scope, record, "in an earlier run", 0, &(TimeUse){});
     Outcome outcome = {.status = has_status(record, STATUS_FAILED) ? STATUS_FAILED : STATUS_COMPLETED};
     const char *cause = value_text(standing_field(standing, index, "error"));
     error_set(&outcome.error, ERROR_PERMANENT, nullptr, "%s", cause ? cause : "");
@@ -196,6 +200,6 @@ Outcome step_take_turn(Standing *standing, size_t index, size_t memory_bytes) {
     double seconds = (double)(clock_ms() - started_at) / 1000;
     g_autofree char *duration = duration_describe(seconds);
     log_finished(&turn.scope, standing_record(standing, index),
-                 outcome.status == STATUS_FAILED ? outcome.error.message : duration, seconds);
+                 outcome.status == STATUS_FAILED ? outcome.error.message : duration, seconds, &turn.time);
     return outcome;
 }

@@ -3,6 +3,7 @@
 
 #include "reader_node/repository/execution.h"
 #include "shared/node/log.h"
+#include "shared/step/time_use.h"
 
 constexpr size_t MAX_CONTEXT_BYTES = 1 << 20;
 
@@ -23,6 +24,7 @@ typedef struct {
     bool unsaved;      // the context has changed since it was stored
     char *exit_status; // that a script or a tasklet has set, or nullptr
     Counts counts;     // of the whole instance: at first as they are stored
+    TimeUse time;      // of this turn
 } Turn;
 
 // A copy of the job's context as it is now.

@@ -4,6 +4,8 @@
 #include "reader_node/step/feeder.h"
 #include "reader_node/step/meter.h"
 #include "reader_node/step/scribe.h"
+#include "reader_node/throttle/governor.h"
+#include "shared/base/clock.h"
 #include "shared/node/stop.h"
 
 // The rest is for the cursor's batch, the chunk that is being filled, and encryption.
@@ -22,7 +24,11 @@ typedef struct {
     Feeder *feeder;
     Analyzer analyzer;
     Meter meter;
+    Governor governor;
     int64_t stopping_ms;
+    TimeUse time;        // the step's, but for what this phase's workers report
+    int64_t timed_until; // in microseconds, like the next
+    int64_t reading_since;
 } Conveyor;
 
 static void send_to_channel(void *context, const Header *header, const Chunk *chunk) {
@@ -39,6 +45,8 @@ static void send_to_channel(void *context, const Header *header, const Chunk *ch
         assignment.range = span_range(&chunk->span);
         assignment.range_end = span_range(&chunk->cut_from).to;
         assignment.losses = chunk->losses;
+        assignment.allowance = chunk->allowance;
+        assignment.handed_back = chunk->handed_back;
         assignment.resume = chunk->resume ? value_of_bson(chunk->resume) : (Value){};
         message.body = assignment_encode(&assignment);
         message.items = chunk->items ? g_bytes_ref(chunk->items) : nullptr;
@@ -72,6 +80,42 @@ static bool take_in(void *context, const Chunk *chunk, const Report *report, int
     return taken;
 }
 
+static TimeUse time_use(const Conveyor *conveyor) {
+    TimeUse use = delivery_time_use(conveyor->delivery);
+    time_use_add(&use, &conveyor->time);
+    return use;
+}
+
+// The delivery stood as it does now all through the wait that has just ended.
+static void time_wait(Conveyor *conveyor) {
+    int64_t now = g_get_monotonic_time();
+    double seconds = (double)(now - conveyor->timed_until) / G_USEC_PER_SEC;
+    conveyor->timed_until = now;
+    if (delivery_is_throttled(conveyor->delivery)) {
+        conveyor->time.seconds[TIME_HELD] += seconds;
+    } else if (delivery_count(conveyor->delivery, CHUNK_OFFERED) > 0) {
+        conveyor->time.seconds[TIME_WAITING] += seconds;
+    }
+}
+
+// The feeder begins to read a chunk when the one before is taken from it.
+static bool take_from_feeder(Conveyor *conveyor, Error *error) {
+    int64_t last_cut_at = delivery_last_cut_at(conveyor->delivery);
+    bool good = feeder_hand_over(conveyor->feeder, conveyor->delivery, error);
+    int64_t cut_at = delivery_last_cut_at(conveyor->delivery);
+    if (cut_at != last_cut_at) {
+        conveyor->time.seconds[TIME_READING] +=
+            (double)MAX(cut_at - conveyor->reading_since, 0) / G_USEC_PER_SEC;
+        conveyor->reading_since = g_get_monotonic_time();
+    }
+    return good;
+}
+
+static void set_pace(Conveyor *conveyor) {
+    int64_t now = clock_ms();
+    delivery_pace(conveyor->delivery, governor_pace(&conveyor->governor, now), now);
+}
+
 static void show_progress(Conveyor *conveyor) {
     Plan *plan = conveyor->shift->plan;
     Counts counts = plan_counts(plan);
@@ -80,7 +124,8 @@ static void show_progress(Conveyor *conveyor) {
     int64_t done = all - (int64_t)plan_unfinished(plan);
     int64_t total = done > 0 ? counts.read * all / done : 0;
     counts.read += delivery_items_ahead(conveyor->delivery);
-    meter_show(&conveyor->meter, &counts,
+    TimeUse time = time_use(conveyor);
+    meter_show(&conveyor->meter, &counts, &time,
                duty_reads_source(plan->duty)
                    ? MAX(scribe_estimate(conveyor->scribe), feeder_estimate(conveyor->feeder))
                    : total);
@@ -91,6 +136,7 @@ static bool on_heartbeat(Conveyor *conveyor, Error *error) {
     if (!conveyor->channel->heartbeat(conveyor->channel, error)) {
         return false;
     }
+    set_pace(conveyor);
     delivery_heartbeat(conveyor->delivery);
     show_progress(conveyor);
     if (stop_requested() && conveyor->stopping_ms == 0) {
@@ -115,15 +161,18 @@ static bool deliver(Conveyor *conveyor, const Message *message, Error *error) {
     Intake *intake = conveyor->shift->intake;
     LOCKED(&intake->monitor);
     return (!message || delivery_receive(conveyor->delivery, message, error)) &&
-           feeder_hand_over(conveyor->feeder, conveyor->delivery, error) && intake_check(intake, error);
+           take_from_feeder(conveyor, error) && intake_check(intake, error);
 }
 
 static bool convey(Conveyor *conveyor, int bell, Error *error) {
+    set_pace(conveyor);
+    conveyor->timed_until = conveyor->reading_since = g_get_monotonic_time();
     g_autoptr(Feeder) feeder = feeder_new(conveyor->shift, bell);
     conveyor->feeder = feeder;
     while (!is_over(conveyor)) {
         g_auto(Message) message = {};
         LinkEvent event = conveyor->channel->wait(conveyor->channel, &message);
+        time_wait(conveyor);
         if ((event == LINK_HEARTBEAT_DUE && !on_heartbeat(conveyor, error)) ||
             !deliver(conveyor, event == LINK_MESSAGE ? &message : nullptr, error)) {
             return false;
@@ -145,11 +194,13 @@ static bool run_with_bell(const Shift *shift, int bell, Error *error) {
     Conveyor conveyor = {.shift = shift,
                          .run = run,
                          .channel = channel,
+                         .governor = governor_new(shift),
+                         .time = run->turn->time,
                          .analyzer = {&run->scope, shift->plan,
                                       partition->outer ? split_name(partition->outer) : nullptr,
                                       split_name(partition->by), -1}};
     Counts counts = plan_counts(shift->plan);
-    conveyor.meter = meter_new(&conveyor.analyzer, shift->phase, &counts);
+    conveyor.meter = meter_new(&conveyor.analyzer, shift->phase, &counts, &conveyor.time);
     Duty duty = shift->plan->duty;
     DeliveryLimits limits = {.bytes = run->turn->memory_bytes / MEMORY_PER_WINDOW,
                              .ordered = duty_gives_results(duty) && run->survey->ordered,
@@ -161,7 +212,9 @@ static bool run_with_bell(const Shift *shift, int bell, Error *error) {
     g_autoptr(Scribe) scribe = scribe_new(shift);
     conveyor.delivery = delivery;
     conveyor.scribe = scribe;
-    return convey(&conveyor, bell, error);
+    bool good = convey(&conveyor, bell, error);
+    run->turn->time = time_use(&conveyor);
+    return good;
 }
 
 bool conveyor_run(const Shift *shift, Error *error) {

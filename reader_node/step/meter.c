@@ -14,9 +14,9 @@ static const char *const PROGRESS_WORDS[DUTY_COUNT] = {[DUTY_WRITE] = "read",
                                                        [DUTY_MERGE] = "groups merged",
                                                        [DUTY_PUBLISH] = "published"};
 
-Meter meter_new(const Analyzer *analyzer, const char *phase, const Counts *counts) {
+Meter meter_new(const Analyzer *analyzer, const char *phase, const Counts *counts, const TimeUse *time) {
     int64_t now = clock_ms();
-    return (Meter){analyzer, phase, now, counts->read, now + SHORTEST_INTERVAL_MS};
+    return (Meter){analyzer, phase, now, counts->read, now + SHORTEST_INTERVAL_MS, now, *time, ""};
 }
 
 char *duration_describe(double seconds) {
@@ -28,13 +28,24 @@ char *duration_describe(double seconds) {
                         : g_strdup_printf("%lld h %lld min", whole / 3600, whole % 3600 / 60);
 }
 
-void meter_show(Meter *meter, const Counts *counts, int64_t total) {
+static void end_interval(Meter *meter, const TimeUse *time, int64_t now) {
+    TimeUse recent = time_use_since(time, &meter->time_at_last_event);
+    g_autofree char *text = time_use_describe(&recent, (double)(now - meter->last_event_at) / 1000);
+    g_strlcpy(meter->recent_use, text, sizeof meter->recent_use);
+    meter->time_at_last_event = *time;
+    meter->last_event_at = now;
+    meter->next_event_at =
+        now + CLAMP((now - meter->started_at) / 4, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS);
+}
+
+void meter_show(Meter *meter, const Counts *counts, const TimeUse *time, int64_t total) {
     int64_t now = clock_ms();
     int64_t elapsed = MAX(now - meter->started_at, 1);
-    if (!log_is_interactive() && now < meter->next_event_at) {
+    if (now >= meter->next_event_at) {
+        end_interval(meter, time, now);
+    } else if (!log_is_interactive()) {
         return;
     }
-    meter->next_event_at = now + CLAMP(elapsed / 4, SHORTEST_INTERVAL_MS, LONGEST_INTERVAL_MS);
 
     int64_t read = counts->read - meter->read_at_start;
     int64_t rate = read * 1000 / elapsed;
@@ -57,6 +68,8 @@ void meter_show(Meter *meter, const Counts *counts, int64_t total) {
         g_string_append_printf(text, ", %s left", left);
     }
     analyzer_describe(meter->analyzer, fields, text);
+    time_use_append_to(fields, time);
+    g_string_append(text, meter->recent_use);
     if (log_is_interactive()) {
         g_autofree char *bar = g_strnfill((size_t)percent * BAR_WIDTH / 100, '#');
         g_autofree char *line =

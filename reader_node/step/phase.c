@@ -93,7 +93,17 @@ static bool allow_skips(const Shift *shift, Error *error) {
                        error));
 }
 
+// For `chunkline throttle` to show.
+static void note_throttle(StepRun *run) {
+    g_autoptr(bson_t) limits = throttle_to_bson(run->step->throttle);
+    Value stored = step_run_field(run, "throttle");
+    if (value_missing(stored) ? !bson_empty(limits) : !value_identical(stored, value_of_bson(limits))) {
+        step_run_note(run, BCON_NEW("throttle", BCON_DOCUMENT(limits)));
+    }
+}
+
 Status phase_run(StepRun *run, Phase *phase, Error *error) {
+    note_throttle(run);
     g_autofree char *path = g_strconcat("plans.", phase->name, nullptr);
     bool resuming = value_integer(value_field(step_run_field(run, path), "complete"));
     g_autoptr(Plan) plan =

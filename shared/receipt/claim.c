@@ -42,13 +42,15 @@ bool claim_take(Claim *claim, Client *client, const Assignment *assignment, int6
     value_append_to(fields, "range_end", assignment->range_end);
     BSON_APPEND_DOCUMENT(fields, "session", session);
     g_autoptr(bson_t) claimable = bson_copy(id);
+    int64_t settled_attempt = assignment->handed_back ? attempt - 1 : 0;
     BCON_APPEND(claimable, "void", BCON_BOOL(false), "attempt", "{", "$lte",
-                BCON_INT64(contested ? attempt : 0), "}");
+                BCON_INT64(contested ? attempt : settled_attempt), "}");
     g_autoptr(bson_t) command =
         BCON_NEW("findAndModify", BCON_UTF8(receipts.name), "query", BCON_DOCUMENT(claimable));
     BCON_APPEND(command, "update", "{", "$set", BCON_DOCUMENT(fields), "}", "maxTimeMS",
                 BCON_INT32(RECEIPT_WAIT_MS));
-    // What an earlier holder did must be durable before it is reported. A first claim has nothing to report.
+    // What an earlier holder did must be durable before it is reported. A first claim has nothing to report,
+    // and a unit is handed back only after a durable commit.
     g_autoptr(bson_t) reply =
         (contested ? client_write : client_write_tentatively)(client, receipts.database, command, error);
     if (!reply) {

@@ -220,7 +220,7 @@ Source *scan_open(const ScanSpec *spec, Range range) {
     Scan *scan = g_new(Scan, 1);
     *scan = (Scan){.base = {next, destroy},
                    .spec = *spec,
-                   .stream.client = client_open(spec->connection),
+                   .stream = {.client = client_open(spec->connection), .wanted_items = spec->wanted_items},
                    .end_value = value_field(range.to, "value"),
                    .end_id = value_field(range.to, "id"),
                    .value = {value_field(range.from, "value"), true},
@@ -242,6 +242,7 @@ Source *scan_open_step(const StepDefinition *step, const Assignment *assignment,
                      .filter = step->filter,
                      .field = scan_order_field(step),
                      .index = assignment->index,
-                     .retry_limit = step->retry_limit};
+                     .retry_limit = step->retry_limit,
+                     .wanted_items = assignment->allowance};
     return spec.connection ? scan_open(&spec, range) : nullptr;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const char *field; // as in position.h
     Value index;       // {name, key} of an index that starts with `field`
     int64_t retry_limit;
+    int64_t wanted_items; // as in a Stream
 } ScanSpec;
 
 Source *scan_open(const ScanSpec *spec, Range range);

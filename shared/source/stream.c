@@ -49,6 +49,9 @@ bool stream_next(Stream *stream, Value *document, Error *error) {
     if (document->size > 0 &&
         (stream->seen_items >= stream->batch_items || stream->seen_bytes >= BATCH_BYTES)) {
         stream->batch_items = (BATCH_BYTES * stream->seen_items / stream->seen_bytes) + 1;
+        if (stream->wanted_items > 0) {
+            stream->batch_items = MIN(stream->batch_items, MAX(stream->wanted_items, FIRST_BATCH_ITEMS));
+        }
         stream->seen_items = stream->seen_bytes = 0;
         mongoc_cursor_set_batch_size(stream->cursor, (uint32_t)stream->batch_items);
     }

@@ -7,9 +7,10 @@
 // It starts as `(Stream){.client = client_open(...)}`.
 typedef struct {
     Client client;
-    Cursor *cursor;      // nullptr while it is closed
-    int64_t batch_items; // asked for
-    int64_t seen_items;  // of this batch
+    Cursor *cursor;       // nullptr while it is closed
+    int64_t wanted_items; // by a caller that stops early, or 0
+    int64_t batch_items;  // asked for
+    int64_t seen_items;   // of this batch
     int64_t seen_bytes;
     Error failure; // why it could not be opened
 } Stream;

@@ -53,11 +53,14 @@ GBytes *assignment_encode(const Assignment *assignment) {
     range_append_to(document, assignment->range);
     value_append_to(document, "range_end", assignment->range_end);
     BSON_APPEND_INT64(document, "losses", assignment->losses);
+    BSON_APPEND_INT64(document, "allowance", assignment->allowance);
+    BSON_APPEND_BOOL(document, "handed_back", assignment->handed_back);
     return into_bytes(document);
 }
 
 bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
     Value document = document_in(body);
+    int64_t allowance = value_integer(value_field(document, "allowance"));
     *assignment = (Assignment){.job = value_text(value_field(document, "job")),
                                .instance = value_text(value_field(document, "instance")),
                                .step = value_field(document, "step"),
@@ -84,7 +87,9 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
                                .context = value_field(document, "context"),
                                .range = range_from(document),
                                .range_end = value_field(document, "range_end"),
-                               .losses = value_integer(value_field(document, "losses"))};
+                               .losses = value_integer(value_field(document, "losses")),
+                               .allowance = CLAMP(allowance, 0, INT32_MAX),
+                               .handed_back = value_integer(value_field(document, "handed_back"))};
     // A file's partition has its layout in place of a source.
     bool has_source = (assignment->source.database && assignment->source.collection) ||
                       !value_missing(value_field(assignment->context, "file"));

@@ -69,9 +69,11 @@ typedef struct {
     const char *partition_name; // or nullptr
     Value context;
     Range range;
-    Value range_end; // of the unfinished range that this one was cut from
-    int64_t losses;  // the workers that died while they had it
-    Value replayed;  // if the items are rejects: an array of their `_id`s, each deleted as its item commits
+    Value range_end;   // of the unfinished range that this one was cut from
+    int64_t losses;    // the workers that died while they had it
+    int64_t allowance; // the unit is given back after this many more items; 0 for any number
+    bool handed_back;  // by the last attempt's worker, which has thus left no transaction open
+    Value replayed;    // if the items are rejects: an array of their `_id`s, each deleted as its item commits
     Value resume; // on PATH_RETURN, in place of a receipt: the `reached` and `counts` of the last piece, or
                   // missing
 } Assignment;

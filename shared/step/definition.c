@@ -10,9 +10,9 @@ constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
 
 static const Vocabulary STEP_KEYS = {"step key",
                                      WORD_LIST("name", "read", "partition", "process", "write", "chunk_size",
-                                               "retry_limit", "skip_limit", "next", "start_limit",
+                                               "retry_limit", "skip_limit", "throttle", "next", "start_limit",
                                                "run_on_restart", "listeners", "task", "pause", "parallel"),
-                                     WORD_LIST("throttle")};
+                                     nullptr};
 static const Vocabulary READ_KEYS = {"`read` key", WORD_LIST("collection", "connection", "filter", "file"),
                                      nullptr};
 static const Vocabulary WRITE_KEYS = {
@@ -212,13 +212,16 @@ static bool read_process(StepDefinition *step, Value document, Error *error) {
 }
 
 static bool read_step(StepDefinition *step, Value document, Error *error) {
+    Value throttle = {};
     return keys_check(document, &STEP_KEYS, error) && read_name(step, document, error) &&
            read_source(step, document, error) && partitioning_read(document, &step->partition, error) &&
            read_target(step, document, error) && read_process(step, document, error) &&
            key_typed(document, "listeners", BSON_TYPE_ARRAY, &step->listeners, error) &&
            key_integer(document, "chunk_size", 1, MAX_CHUNK_SIZE, &step->chunk_size, error) &&
            key_integer(document, "skip_limit", 0, MAX_SKIP_LIMIT, &step->skip_limit, error) &&
-           key_integer(document, "retry_limit", 0, MAX_RETRY_LIMIT, &step->retry_limit, error);
+           key_integer(document, "retry_limit", 0, MAX_RETRY_LIMIT, &step->retry_limit, error) &&
+           key_typed(document, "throttle", BSON_TYPE_DOCUMENT, &throttle, error) &&
+           throttle_read(throttle, &step->throttle, error);
 }
 
 StepDefinition *step_definition_new(Value document, Error *error) {

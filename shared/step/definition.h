@@ -5,6 +5,7 @@
 #include "shared/step/file_input.h"
 #include "shared/step/file_output.h"
 #include "shared/step/partitioning.h"
+#include "shared/step/throttle.h"
 
 typedef struct {
     char *connection; // nullptr for the default one; else in lower case, with `_` for `-`
@@ -39,6 +40,7 @@ typedef struct {
     int64_t chunk_size;  // items, or 0 to adapt to their size
     int64_t retry_limit; // tries after a transient error, or -1 to try for as long as the connection allows
     int64_t skip_limit;
+    Throttle throttle;
     bson_t *timed_filter; // holds `filter` once the clock is fixed
 } StepDefinition;
 

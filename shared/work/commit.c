@@ -134,7 +134,9 @@ static bool try_commit(Pass *pass, Error *error) {
         return false;
     }
     pass->bench.start = buffer_hold(&pass->start, value_of_bson(reached));
-    unit->given_back = !done && !unit->work->items && !unit->piece && unit->watch->recalled;
+    unit->given_back =
+        !done && !unit->piece &&
+        ((!unit->work->items && unit->watch->recalled) || !unit_is_allowed_more(unit, &pass->bench.counts));
     return true;
 }
 

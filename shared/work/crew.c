@@ -118,9 +118,10 @@ static void answer_tasks(Crew *crew, const Header *recalled) {
     }
     monitor_leave(&crew->monitor);
     for (guint index = 0; index < answered->len; index++) {
-        const Task *task = answered->pdata[index];
+        Task *task = answered->pdata[index];
         crew->stuck -= task->stuck;
         if (task->finished) {
+            watch_tell(&task->watch, &task->answer.header);
             crew->send(crew->context, &task->answer);
         } else {
             say(crew, &task->work.header, MESSAGE_RETURNED);
@@ -167,7 +168,7 @@ void crew_heartbeat(Crew *crew) {
             say(crew, &task->work.header, MESSAGE_LOST);
         } else if (!task->stuck) {
             Header holding = header_about(&task->work.header, MESSAGE_HOLDING);
-            holding.items = (uint64_t)task->watch.committed_items;
+            watch_tell(&task->watch, &holding);
             crew->send(crew->context, &(Message){.header = holding});
         }
     }

@@ -1,5 +1,7 @@
 #include "shared/work/pass.h"
 
+#include <stdckdint.h>
+
 // The transaction's locks hold up the application's own writes to these documents.
 constexpr guint WINDOW_IN_PLACE = 1000;
 
@@ -15,6 +17,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pass, pass_release)
 
 bool pass_is_in_place(const Pass *pass) {
     return pass->unit->assignment.duty == DUTY_WRITE && step_is_in_place(pass->unit->step);
+}
+
+void unit_spend(Unit *unit, TimeKind kind) {
+    int64_t now = g_get_monotonic_time();
+    unit->watch->microseconds[kind] += (uint64_t)(now - unit->timed_until);
+    unit->timed_until = now;
+}
+
+// Of `most` more items, those that the allowance covers.
+static guint allowed_items(const Pass *pass, guint most) {
+    const Unit *unit = pass->unit;
+    return unit->assignment.allowance ? (guint)MIN(unit->allowed_read - pass->bench.counts.read, most) : most;
 }
 
 static void pulse(UnitWatch *watch) {
@@ -108,13 +122,14 @@ void window_rewind(Pass *pass) {
 
 static guint window_size(const Pass *pass) {
     guint most = pass_is_in_place(pass) && !pass->unit->step->chunk_size ? WINDOW_IN_PLACE : G_MAXUINT;
-    return pass->unit->window ? MIN(pass->unit->window, most) : most;
+    return allowed_items(pass, pass->unit->window ? MIN(pass->unit->window, most) : most);
 }
 
 // Results commit with their tray. Groups, pages and published rows gather over many.
 static bool commit_is_due(const Pass *pass) {
     return pass->end < pass->tray.items->len || value_missing(pass->after) ||
-           duty_gives_results(pass->unit->assignment.duty);
+           duty_gives_results(pass->unit->assignment.duty) ||
+           !unit_is_allowed_more(pass->unit, &pass->bench.counts);
 }
 
 // Not while a trail is left: an item that kills must do so where the trail can name it.
@@ -124,7 +139,7 @@ static bool prepare(Pass *pass, Error *error) {
     return pass->trail.active || pass->first == items->len ||
            (!duty_reads_source(duty) && duty != DUTY_MERGE) ||
            pipeline_prepare(pass->unit->pipeline, &g_array_index(items, Value, pass->first),
-                            items->len - pass->first, duty == DUTY_MERGE, error);
+                            allowed_items(pass, items->len - pass->first), duty == DUTY_MERGE, error);
 }
 
 static bool is_interrupted(const Unit *unit) {
@@ -134,6 +149,7 @@ static bool is_interrupted(const Unit *unit) {
 static bool work_through_tray(Pass *pass, Error *error) {
     Unit *unit = pass->unit;
     guint count = pass->tray.items->len;
+    unit_spend(unit, TIME_READING);
     if (!prepare(pass, error)) {
         return false;
     }
@@ -143,10 +159,12 @@ static bool work_through_tray(Pass *pass, Error *error) {
         if (!window_take(pass, error)) {
             return false;
         }
+        unit_spend(unit, TIME_PROCESSING);
         if (!commit_is_due(pass)) {
             return true;
         }
         outcome = window_commit(pass, error);
+        unit_spend(unit, TIME_WRITING);
         if (outcome == COMMIT_FAILED) {
             return false;
         }
@@ -177,6 +195,13 @@ static bool work_through_chunk(Pass *pass, GBytes *items, Error *error) {
     return work_through_tray(pass, error);
 }
 
+// 0 for any number.
+static int64_t tray_size(const Pass *pass) {
+    int64_t chunk_size = pass->unit->step->chunk_size;
+    return pass->unit->assignment.allowance ? allowed_items(pass, chunk_size ? (guint)chunk_size : G_MAXUINT)
+                                            : chunk_size;
+}
+
 static bool work_through_range(Pass *pass, Range range, Error *error) {
     Unit *unit = pass->unit;
     g_autoptr(Source) source = unit->duty->open(&pass->bench, range, error);
@@ -189,7 +214,7 @@ static bool work_through_range(Pass *pass, Range range, Error *error) {
             value_missing(pass->after)
                 ? g_bytes_new(nullptr, 0)
                 : source_take(source, &pass->after, write_path_commit_bytes(unit->assignment.path),
-                              unit->step->chunk_size, error);
+                              tray_size(pass), error);
         pass->first = 0;
         pass->tray_number = pass->bench.counts.read;
         if (!items || !tray_fill(&pass->tray, items, error) || !work_through_tray(pass, error)) {
@@ -217,6 +242,16 @@ static bool take_up(Pass *pass, bool contested, Receipt *receipt, Error *error) 
     return true;
 }
 
+// All tries share one allowance. False if a commit whose reply was lost has used it up.
+static bool apply_allowance(Unit *unit) {
+    if (unit->allowed_read == 0 &&
+        ckd_add(&unit->allowed_read, unit->committed.read, unit->assignment.allowance)) {
+        unit->allowed_read = INT64_MAX;
+    }
+    unit->given_back = !unit_is_allowed_more(unit, &unit->committed);
+    return !unit->given_back;
+}
+
 bool pass_run(Unit *unit, bool contested, Error *error) {
     const Assignment *assignment = &unit->assignment;
     g_auto(Pass) pass = {.unit = unit, .client = client_open(unit->target)};
@@ -237,7 +272,8 @@ bool pass_run(Unit *unit, bool contested, Error *error) {
     pass.bench.start = left.from;
     bson_destroy(unit->collected);
     unit->collected = value_missing(receipt.collected) ? bson_new() : value_to_bson(receipt.collected);
-    if (receipt.done) {
+    unit_spend(unit, TIME_WRITING);
+    if (receipt.done || !apply_allowance(unit)) {
         return true;
     }
     return unit->work->items ? work_through_chunk(&pass, unit->work->items, error)

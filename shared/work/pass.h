@@ -23,6 +23,8 @@ typedef struct {
     bson_t *collected; // an array, up to the last commit
     int64_t rollbacks; // that the receipt does not have yet
     bool given_back;
+    int64_t allowed_read; // the count of items at which its allowance ends; 0 before the first claim
+    int64_t timed_until;  // in microseconds
     guint window;      // the most items in the next commit: few after trouble, and twice as many after each
                        // success; 0 for the default
     Screen *screen;    // once it has met a duplicate key, or for a sharded target
@@ -49,6 +51,13 @@ typedef struct {
     bson_t *collected; // the unit's, with the window's
     bool refused;      // it was the write of the results that failed
 } Pass;
+
+// Books the time since the last call. It reads the clock, so it is for batches and not for items.
+void unit_spend(Unit *unit, TimeKind kind);
+
+static inline bool unit_is_allowed_more(const Unit *unit, const Counts *counts) {
+    return unit->assignment.allowance == 0 || counts->read < unit->allowed_read;
+}
 
 // `contested` is as for claim_take.
 bool pass_run(Unit *unit, bool contested, Error *error);

@@ -125,7 +125,9 @@ static bool complete(Unit *unit, Error *error) {
         return false;
     }
     unit->retry = retry_with_limit(unit->step->retry_limit);
-    bool contested = unit->work->header.attempt > 1;
+    unit_spend(unit, TIME_PROCESSING);
+    // A session that was handed back serves other units by now, and must not be killed.
+    bool contested = unit->work->header.attempt > 1 && !unit->assignment.handed_back;
     while (!pass_run(unit, contested, error)) {
         Error cause = *error;
         if (!retry_after(&unit->retry, unit->target, error) ||
@@ -148,7 +150,7 @@ static void collect(const Unit *unit, const LogScope *scope) {
 }
 
 Message unit_run(const Message *work, UnitWatch *watch) {
-    g_auto(Unit) unit = {.work = work, .watch = watch};
+    g_auto(Unit) unit = {.work = work, .watch = watch, .timed_until = g_get_monotonic_time()};
     Error error = {};
     bool done = complete(&unit, &error);
     const Assignment *assignment = &unit.assignment;

@@ -86,8 +86,16 @@ static void an_upsert_needs_a_usable_key(void **) {
     assert_refused(READ WRITE ", 'mode': 'upsert'}, 'process': [{'$unset': '_id'}]", "`process` drops `_id`");
 }
 
-static void what_a_later_release_brings_is_refused_as_such(void **) {
-    assert_refused(READ WRITE "}, 'throttle': {}", "`throttle` is not supported by this release");
+static void a_limit_is_a_positive_number_or_off(void **) {
+    g_autoptr(StepDefinition) both = step_with(READ WRITE "}, 'throttle': {'rate': 0.5, 'max_lag': 'off'}");
+    assert_true(throttle_equal(both->throttle, (Throttle){0.5, LIMIT_OFF}));
+    g_autoptr(StepDefinition) one = step_with(READ WRITE "}, 'throttle': {'rate': 200}");
+    assert_true(throttle_equal(throttle_overlay(one->throttle, DEFAULT_THROTTLE), (Throttle){200, 10}));
+    assert_refused(READ WRITE "}, 'throttle': 200", "must be a mapping");
+    assert_refused(READ WRITE "}, 'throttle': {'rate': 0}", "`rate` cannot be 0");
+    assert_refused(READ WRITE "}, 'throttle': {'rate': {'$numberDouble': 'NaN'}}", "`rate` cannot be");
+    assert_refused(READ WRITE "}, 'throttle': {'max_lag': '10s'}", "a plain number of seconds");
+    assert_refused(READ WRITE "}, 'throttle': {'maxlag': 1}", "max_lag");
 }
 
 static void a_scope_is_all_or_a_filter(void **) {
@@ -164,7 +172,7 @@ int main(void) {
         cmocka_unit_test(missing_and_ill_typed_keys_are_refused),
         cmocka_unit_test(a_key_of_another_mode_is_refused),
         cmocka_unit_test(an_upsert_needs_a_usable_key),
-        cmocka_unit_test(what_a_later_release_brings_is_refused_as_such),
+        cmocka_unit_test(a_limit_is_a_positive_number_or_off),
         cmocka_unit_test(a_scope_is_all_or_a_filter),
         cmocka_unit_test(a_target_is_a_valid_name_outside_the_servers_own),
         cmocka_unit_test(the_source_is_a_target_only_on_another_connection),

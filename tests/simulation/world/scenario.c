@@ -24,6 +24,8 @@ static void draw_step(Scenario *scenario) {
     scenario->grid = ONE_OF(0, 0, 1, 2);
     scenario->chunk_size = between(1, 5);
     scenario->commit_size = ONE_OF(2, 3, 100, 100);
+    scenario->rate = ONE_OF(0, 0, 0, 0, 3, 10, 50);
+    scenario->pace_varies = one_in(5);
     scenario->partitions = one_in(3) ? 1 : between(2, MOST_PARTITIONS);
     int32_t end = scenario->items * ID_STEP;
     for (int32_t cut = 1; cut < scenario->partitions; cut++) {
@@ -58,11 +60,11 @@ char *scenario_describe(const Scenario *scenario) {
         [PATH_TRANSACTION] = "in transactions", [PATH_BY_KEY] = "by key", [PATH_RETURN] = "into a file"};
     return g_strdup_printf(
         "%d items (%d filtered, %d bad) in %d partitions, written %s%s; handler %s, grid %d, "
-        "chunks of %d, commits of %d; %d workers of %u threads",
+        "chunks of %d, commits of %d; %d workers of %u threads; rate %d%s",
         scenario->items, scenario_count(scenario, FATE_FILTERED), scenario_count(scenario, FATE_SKIPPED),
         scenario->partitions, PATHS[scenario->path], scenario->ordered ? " in order" : "",
         handler_name(scenario->handler), scenario->grid, scenario->chunk_size, scenario->commit_size,
-        scenario->workers, scenario->threads);
+        scenario->workers, scenario->threads, scenario->rate, scenario->pace_varies ? ", which varies" : "");
 }
 
 // The limit is just enough, so that a skip that is counted twice fails the step.
@@ -73,6 +75,9 @@ bson_t *scenario_step(const Scenario *scenario) {
                 BCON_UTF8(to_file ? "target.jsonl" : "simulated.target"), "}");
     BCON_APPEND(step, "chunk_size", BCON_INT32(scenario->chunk_size), "skip_limit",
                 BCON_INT32(scenario_count(scenario, FATE_SKIPPED)));
+    if (scenario->rate > 0) {
+        BCON_APPEND(step, "throttle", "{", "rate", BCON_INT32(scenario->rate), "}");
+    }
     g_autoptr(bson_t) partition =
         BCON_NEW("field", "_id", "by", "key", "count", BCON_INT32(scenario->partitions));
     BSON_APPEND_UTF8(partition, "handler", handler_name(scenario->handler));

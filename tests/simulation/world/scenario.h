@@ -28,6 +28,8 @@ typedef struct {
     int32_t grid;
     int32_t chunk_size;
     int32_t commit_size; // the items after which a worker's bench counts as full
+    int32_t rate;        // in the job file, or 0
+    bool pace_varies;    // while faults last, a secondary lags and an operator sets a rate now and then
     size_t reader_bytes;
     int32_t workers;
     unsigned threads;
