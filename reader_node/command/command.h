@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *operands;
-    const char *flags[3]; // ends with nullptr
+    const char *flags[4]; // ends with nullptr; one that ends with `=` takes a value
     const char *summary;
     unsigned least;
     unsigned most;
@@ -27,7 +27,11 @@ static inline bool invocation_has(const Invocation *invocation, const char *flag
     return g_strv_contains(invocation->flags, flag);
 }
 
+// The last value that was given for a flag such as "--step=", or nullptr.
+const char *invocation_value(const Invocation *invocation, const char *flag);
+
 ExitCode command_run(const Invocation *invocation);
+ExitCode command_preview(const Invocation *invocation);
 ExitCode command_check(const Invocation *invocation);
 ExitCode command_status(const Invocation *invocation);
 ExitCode command_stop(const Invocation *invocation);

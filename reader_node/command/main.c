@@ -25,14 +25,28 @@ static const Command *find_command(const char *name) {
     return nullptr;
 }
 
+// The length of the command's flag that takes a value and that the argument names, without its `=`; or 0.
+static size_t valued_flag_length(const Command *command, const char *argument) {
+    size_t length = strcspn(argument, "=");
+    g_autofree char *flag = g_strdup_printf("%.*s=", (int)length, argument);
+    return g_strv_contains(command->flags, flag) ? length : 0;
+}
+
 static ExitCode invoke(const Command *command, char **arguments) {
     Invocation invocation = {};
     g_autoptr(GPtrArray) operands = g_ptr_array_new();
-    g_autoptr(GPtrArray) flags = g_ptr_array_new();
+    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
     bool understood = true;
     for (char **argument = arguments; *argument; argument++) {
-        if (g_strv_contains(command->flags, *argument)) {
-            g_ptr_array_add(flags, *argument);
+        size_t valued = valued_flag_length(command, *argument);
+        if (g_strv_contains(command->flags, *argument) || (valued > 0 && (*argument)[valued])) {
+            g_ptr_array_add(flags, g_strdup(*argument));
+        } else if (valued > 0 && argument[1]) {
+            g_ptr_array_add(flags, g_strconcat(argument[0], "=", argument[1], nullptr));
+            argument++;
+        } else if (valued > 0) {
+            fprintf(stderr, "chunkline: `%s` needs a value\n", *argument);
+            understood = false;
         } else if (g_str_has_prefix(*argument, "--")) {
             fprintf(stderr, "chunkline: unknown option `%s`\n", *argument);
             understood = false;

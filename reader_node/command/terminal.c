@@ -20,3 +20,11 @@ void print_line(const char *format, ...) {
     }
     puts(line->str);
 }
+
+void print_row(const char *label, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    print_line("  %-10s %s", label, text);
+}

@@ -1,5 +1,6 @@
 #include "reader_node/partition/cutter.h"
 
+#include "reader_node/step/glimpse.h"
 #include "shared/source/estimate.h"
 #include "shared/source/scan.h"
 #include "shared/value/order.h"
@@ -80,6 +81,9 @@ bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error) {
     cutter->sample = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
     int64_t total = estimate_items(cutter->survey->source.collection, (Value){});
     int64_t most = wanted > 0 ? LARGEST_SAMPLE : total / LEAST_ITEMS_PER_SAMPLED;
+    if (cutter->sketches) {
+        most = wanted > 0 ? estimate_sample_size(total, MOST_GLIMPSED) : 0;
+    }
     int64_t size = MIN(MAX(wanted, SAMPLE_ITEMS), most);
     if (size <= 0 || (wanted == 0 && !gains_from_cuts(cutter->survey))) {
         return true;
@@ -91,7 +95,7 @@ bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error) {
         size = MIN(size * SAMPLE_GROWTH, most);
         drawn = draw_matching(cutter, size, false, &bytes, error);
     }
-    if (drawn && wanted > 0 && cutter->sample->len < enough && size < total) {
+    if (drawn && wanted > 0 && !cutter->sketches && cutter->sample->len < enough && size < total) {
         return draw_matching(cutter, size, true, &bytes, error);
     }
     if (drawn && bytes > 0 && total > 0 && gains_from_cuts(cutter->survey)) {

@@ -8,12 +8,13 @@
 #include "shared/source/position.h"
 #include "shared/source/stream.h"
 
-// Set the first four fields; the rest start as zeros.
+// Set the first five fields; the rest start as zeros.
 typedef struct {
     const Survey *survey;
     const char *field; // as in position.h
     Plan *plan;
     Stream stream;
+    bool sketches; // as for partitioner_sketch
 
     GPtrArray *sample; // the bson_t positions of matching documents, in source order
     guint drawn;       // documents, matching or not

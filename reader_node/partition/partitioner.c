@@ -1,6 +1,7 @@
 #include "reader_node/partition/partitioner.h"
 
 #include "reader_node/step/file_source.h"
+#include "reader_node/step/glimpse.h"
 #include "shared/source/scan.h"
 
 constexpr int64_t MOST_COUNTED = 1'000'000;
@@ -10,33 +11,62 @@ static Partitioner *const PARTITIONERS[] = {
     [SPLIT_DAY] = partition_by_date,  [SPLIT_HOUR] = partition_by_date,
     [SPLIT_KEY] = partition_by_key,   [SPLIT_CUSTOM] = partition_by_script};
 
-static bool warn_of_other_types(const Survey *survey, const LogScope *scope, Error *error) {
-    const Partitioning *partition = &survey->step->partition;
-    Value bound = partitioning_bound(partition);
-    if (value_missing(bound)) {
-        return true;
-    }
-    g_autoptr(bson_t) query = filter_both(value_to_bson(survey_common_filter(survey)),
-                                          filter_of_other_types(partition->field, bound));
-    if (partition->by == SPLIT_KEY) {
-        // A range of keys with an open end takes in the types on that side.
-        g_autoptr(bson_t) bounds = survey_bounds(survey);
-        query = filter_both(query, BCON_NEW("$nor", "[", BCON_DOCUMENT(bounds), "]"));
-    }
+// Both count the documents that the filter matches among those of other types, or give -1.
+static int64_t count_on_server(const Survey *survey, const bson_t *others, const bson_t *filter, bool *more,
+                               Error *error) {
+    g_autoptr(bson_t) query = filter_both(bson_copy(filter), bson_copy(others));
     Collection source = survey->source.collection;
     bson_t *command = BCON_NEW("count", BCON_UTF8(source.name), "query", BCON_DOCUMENT(query), "limit",
                                BCON_INT64(MOST_COUNTED));
     value_append_to(command, "hint", value_field(survey->field_index, "name"));
     g_autoptr(bson_t) reply = store_read(source, command, error);
-    int64_t count = reply ? value_integer(value_field(value_of_bson(reply), "n")) : 0;
-    if (count > 0) {
-        LOG_WARNING_EVENT(
-            "partition.excluded", scope, BCON_NEW("documents", BCON_INT64(count)),
-            "%s%" PRId64 " documents are left out, because their `%s` is missing, null or not a %s; "
-            "without `from` and `to` they are read too",
-            count == MOST_COUNTED ? "at least " : "", count, partition->field, value_type_name(bound));
+    int64_t count = reply ? value_integer(value_field(value_of_bson(reply), "n")) : -1;
+    *more = count == MOST_COUNTED;
+    return count;
+}
+
+static bool count_one(void *count, [[maybe_unused]] Value document) {
+    return ++*(int64_t *)count;
+}
+
+static int64_t count_in_glimpse(const Survey *survey, const bson_t *others, const bson_t *filter, bool *more,
+                                Error *error) {
+    int64_t count = 0;
+    Glimpse glimpse = glimpse_new(survey->source.collection);
+    Approach approach = {.index = value_text(value_field(survey->field_index, "name")),
+                         .guide = value_of_bson(others),
+                         .filter = value_of_bson(filter),
+                         .singly = catalog_is_clustered(&survey->source)};
+    bool counted = glimpse_take(&glimpse, &approach, MOST_GLIMPSED, count_one, &count, error);
+    *more = glimpse.cut_short;
+    return counted ? count : -1;
+}
+
+static bool warn_of_other_types(const Cutter *cutter, const LogScope *scope, Error *error) {
+    const Survey *survey = cutter->survey;
+    const Partitioning *partition = &survey->step->partition;
+    Value bound = partitioning_bound(partition);
+    if (value_missing(bound)) {
+        return true;
     }
-    return reply;
+    g_autoptr(bson_t) others = filter_of_other_types(partition->field, bound);
+    g_autoptr(bson_t) filter = value_to_bson(survey_common_filter(survey));
+    if (partition->by == SPLIT_KEY) {
+        // A range of keys with an open end takes in the types on that side.
+        g_autoptr(bson_t) bounds = survey_bounds(survey);
+        filter = filter_both(filter, BCON_NEW("$nor", "[", BCON_DOCUMENT(bounds), "]"));
+    }
+    bool more = false;
+    int64_t count =
+        (cutter->sketches ? count_in_glimpse : count_on_server)(survey, others, filter, &more, error);
+    if (count > 0) {
+        LOG_WARNING_EVENT("partition.excluded", scope, BCON_NEW("documents", BCON_INT64(count)),
+                          "%s%" PRId64
+                          " documents are left out, because their `%s` is missing, null or not a %s; "
+                          "without `from` and `to` they are read too",
+                          more ? "at least " : "", count, partition->field, value_type_name(bound));
+    }
+    return count >= 0;
 }
 
 // A placeholder's value may suit one partition and not the next.
@@ -52,7 +82,7 @@ static bool check_bindings(const Survey *survey, const Plan *plan, Error *error)
     return true;
 }
 
-bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error) {
+static bool draw_up(const Survey *survey, const LogScope *scope, bool sketches, Plan *plan, Error *error) {
     const Partitioning *partition = &survey->step->partition;
     if (step_reads_files(survey->step)) {
         return file_source_plan(survey, scope != nullptr, plan, error) && check_bindings(survey, plan, error);
@@ -65,9 +95,10 @@ bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, E
     g_auto(Cutter) cutter = {.survey = survey,
                              .field = scan_order_field(survey->step),
                              .plan = plan,
-                             .stream.client = client_open(survey->source.collection.connection)};
+                             .stream.client = client_open(survey->source.collection.connection),
+                             .sketches = sketches};
     if (!PARTITIONERS[partition->by](&cutter, error) || !check_bindings(survey, plan, error) ||
-        !warn_of_other_types(survey, scope, error)) {
+        !warn_of_other_types(&cutter, scope, error)) {
         return FAIL_WITHIN(error, "cannot plan the partitions");
     }
     int64_t ranges = 0;
@@ -82,4 +113,12 @@ bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, E
               "%u partitions %s in %" PRId64 " ranges, handler %s", plan->partitions->len, split, ranges,
               handler_name(partition->handler));
     return true;
+}
+
+bool partitioner_plan(const Survey *survey, const LogScope *scope, Plan *plan, Error *error) {
+    return draw_up(survey, scope, false, plan, error);
+}
+
+bool partitioner_sketch(const Survey *survey, Plan *plan, Error *error) {
+    return draw_up(survey, nullptr, true, plan, error);
 }

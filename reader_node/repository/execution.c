@@ -128,16 +128,25 @@ static bool set_execution(const Execution *execution, bson_t *fields, Error *err
     return repository_set_fenced(execution->repository.executions, id, execution->term, fields, error);
 }
 
-bool execution_start(Execution *execution, bool fresh, Error *error) {
-    bson_t *instance = outcome_fields(STATUS_STARTED, nullptr);
+static int64_t next_generation(const Execution *execution) {
+    return value_integer(value_field(value_of_bson(execution->newest), "generation")) + 1;
+}
+
+void execution_choose_instance(Execution *execution, bool fresh) {
     execution->created_at =
         fresh ? wall_clock_ms() : value_integer(value_field(value_of_bson(execution->newest), "created_at"));
     if (fresh) {
-        int64_t generation = value_integer(value_field(value_of_bson(execution->newest), "generation")) + 1;
         g_free(execution->instance);
-        execution->instance = g_strdup_printf("%s-%" PRId64, execution->key, generation);
+        execution->instance = g_strdup_printf("%s-%" PRId64, execution->key, next_generation(execution));
+    }
+}
+
+bool execution_start(Execution *execution, bool fresh, Error *error) {
+    bson_t *instance = outcome_fields(STATUS_STARTED, nullptr);
+    execution_choose_instance(execution, fresh);
+    if (fresh) {
         BCON_APPEND(instance, "job", BCON_UTF8(job_name(execution->job)), "key", BCON_UTF8(execution->key),
-                    "generation", BCON_INT64(generation));
+                    "generation", BCON_INT64(next_generation(execution)));
         BCON_APPEND(instance, "created_at", BCON_DATE_TIME(execution->created_at), "context", "{", "}");
     }
     BSON_APPEND_DOCUMENT(instance, "parameters", job_parameters(execution->job));

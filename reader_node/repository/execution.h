@@ -33,7 +33,7 @@ typedef struct {
     char *key;          // shared by the instances that `--again` starts
     bson_t *newest;     // the newest of those as it was last read; empty if there is none
     char *instance;     // its id, once it is known
-    int64_t created_at; // of the instance, from execution_start on
+    int64_t created_at; // of the instance, once that is chosen
     Lease *lease;       // on the key
     int64_t term;       // the lease's, or 0 before execution_start
     char *owner;        // this process, for others' messages
@@ -56,6 +56,9 @@ Execution *execution_visit(const Settings *settings, const char *name, Error *er
 
 // Takes the lease and its term as execution_lock does, but records no run.
 bool execution_lock_visited(Execution *execution, Error *error);
+
+// Sets `instance` and `created_at` as execution_start does, and writes nothing.
+void execution_choose_instance(Execution *execution, bool fresh);
 
 // Records this run as one of the newest instance or, if `fresh`, of a new one.
 bool execution_start(Execution *execution, bool fresh, Error *error);

@@ -90,6 +90,10 @@ bool index_is_unique(const bson_t *index) {
            value_integer(value_field(value_of_bson(index), "prepareUnique"));
 }
 
+bool catalog_is_clustered(const Catalog *catalog) {
+    return !value_missing(value_field(catalog_options(catalog), "clusteredIndex"));
+}
+
 bool catalog_has_unique_index(const Catalog *catalog) {
     for (guint index = 0; index < catalog->indexes->len; index++) {
         if (index_is_unique(catalog->indexes->pdata[index])) {

@@ -31,5 +31,6 @@ Value catalog_options(const Catalog *catalog);
 const char *catalog_type(const Catalog *catalog);
 
 bool catalog_is_collated(const Catalog *catalog);
+bool catalog_is_clustered(const Catalog *catalog);
 bool catalog_has_unique_index(const Catalog *catalog);
 bool index_is_unique(const bson_t *index);

@@ -25,6 +25,14 @@ static Status run_phases(StepRun *run, Error *error) {
                : STATUS_FAILED;
 }
 
+// An insert that is run `--again` repeats its ids, so that it clashes rather than doubles. An upsert must
+// not: an item whose key has changed would clash with its own earlier result.
+char *chunk_step_id_seed(const Execution *execution, const StepDefinition *step) {
+    return g_strjoin("/",
+                     step->mode == WRITE_UPSERT && execution->instance ? execution->instance : execution->key,
+                     step->name, nullptr);
+}
+
 static bool take_over(StepRun *run, size_t index, Error *error) {
     run->survey = survey_new(run->execution->job, index, error);
     if (!run->survey ||
@@ -37,11 +45,7 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
     }
     run->step = run->survey->step;
     run->survey->listeners = run->turn->listeners;
-    // An insert that is run `--again` repeats its ids, so that it clashes rather than doubles. An upsert must
-    // not: an item whose key has changed would clash with its own earlier result.
-    run->id_seed =
-        g_strjoin("/", run->step->mode == WRITE_UPSERT ? run->execution->instance : run->execution->key,
-                  run->step->name, nullptr);
+    run->id_seed = chunk_step_id_seed(run->execution, run->step);
     bson_t *fields = bson_new();
     if (value_missing(step_run_field(run, "definition"))) {
         g_autoptr(bson_t) first = resumption_fields(run->survey);

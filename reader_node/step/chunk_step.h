@@ -6,6 +6,9 @@
 // Runs or resumes the step, and sets the turn's counts. The error is for STATUS_FAILED.
 Status chunk_step_run(Turn *turn, Error *error);
 
+// From which results with no `_id` get theirs. The caller frees it.
+char *chunk_step_id_seed(const Execution *execution, const StepDefinition *step);
+
 // "insert from bank.ledger into bank.copy". The caller frees it.
 char *chunk_step_describe(const StepDefinition *step);
 

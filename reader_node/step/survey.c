@@ -4,6 +4,7 @@
 #include "reader_node/output/output_file.h"
 #include "reader_node/partition/field_index.h"
 #include "reader_node/step/foreign.h"
+#include "reader_node/step/query_plan.h"
 #include "reader_node/step/sharding.h"
 #include "reader_node/step/write_path.h"
 #include "shared/file/records.h"
@@ -61,10 +62,7 @@ static bool check_filter(const Survey *survey, Collection collection, Value want
     if (value_empty(wanted)) {
         return true;
     }
-    g_autoptr(bson_t) filter = value_to_bson(wanted);
-    g_autoptr(bson_t) find = BCON_NEW("find", BCON_UTF8(collection.name), "filter", BCON_DOCUMENT(filter));
-    g_autoptr(bson_t) plan =
-        store_read(collection, BCON_NEW("explain", BCON_DOCUMENT(find), "verbosity", "queryPlanner"), error);
+    g_autoptr(QueryPlan) plan = query_plan_ask(collection, wanted, nullptr, nullptr, error);
     if (!plan && error->kind == ERROR_PERMANENT && error->server_code > 0 &&
         error->server_code != SERVER_UNAUTHORIZED) {
         error_prefix(error, "the server refuses the filter");
@@ -252,11 +250,14 @@ bson_t *survey_bounds(const Survey *survey) {
     return filter_between(partition->field, (Edge){partition->from, true}, (Edge){partition->to, false});
 }
 
+bson_t *survey_whole_filter(const Survey *survey) {
+    return filter_both(value_to_bson(survey_common_filter(survey)), survey_bounds(survey));
+}
+
 int64_t survey_estimate_items(const Survey *survey) {
     if (step_reads_files(survey->step) || survey->step->partition.by == SPLIT_CUSTOM) {
         return -1;
     }
-    g_autoptr(bson_t) filter =
-        filter_both(value_to_bson(survey_common_filter(survey)), survey_bounds(survey));
+    g_autoptr(bson_t) filter = survey_whole_filter(survey);
     return estimate_items(survey->source.collection, value_of_bson(filter));
 }

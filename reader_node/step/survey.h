@@ -33,6 +33,9 @@ Value survey_common_filter(const Survey *survey);
 // What lies between the partition's `from` and `to`.
 bson_t *survey_bounds(const Survey *survey);
 
+// Both together.
+bson_t *survey_whole_filter(const Survey *survey);
+
 // About how many items the step reads; -1 if the server cannot tell.
 int64_t survey_estimate_items(const Survey *survey);
 

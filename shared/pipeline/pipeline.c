@@ -1,6 +1,7 @@
 #include "shared/pipeline/pipeline.h"
 
 #include "shared/pipeline/group/state.h"
+#include "shared/pipeline/trace.h"
 
 // The server's limit. It also bounds the stack, since each stage calls the next.
 constexpr uint32_t MAX_STAGES = 1000;
@@ -114,6 +115,10 @@ void pipeline_list_scripts(const Pipeline *pipeline, GPtrArray *scripts) {
             g_ptr_array_add(scripts, stage->script);
         }
     }
+}
+
+void pipeline_trace(Pipeline *pipeline, Trace *trace) {
+    pipeline->first = trace_stages(trace, &pipeline->compiler, pipeline->first, &pipeline->outlet.base);
 }
 
 bool pipeline_check_keeps_fields(const Pipeline *pipeline, Error *error) {

@@ -12,21 +12,24 @@ static void check_prints_the_plan_and_writes_nothing(Fixture *fixture) {
                                                     "  read       @db.source\n"
                                                     "  process    { \"$unset\" : \"memo\" }\n"
                                                     "  rebuild    @db.target\n"
-                                                    "  items      about 100\n"
-                                                    "  commits    plain inserts into a staging collection, "
+                                                    "  items      about 100, 19.6 kB\n"
+                                                    "  index      _id_\n"
+                                                    "  write path plain inserts into a staging collection, "
                                                     "side by side\n"));
     assert_int_equal(collection_count(fixture->db, ""), 1);
     assert_int_equal(collection_count(fixture->repository, ""), 0);
 }
 
-static void check_gives_no_size_for_a_filter_that_cannot_be_sampled(Fixture *fixture) {
+static void check_gives_an_upper_size_for_a_filter_that_cannot_be_sampled(Fixture *fixture) {
     ledger_generate(fixture->db, "source", (LedgerShape){.entries = 100});
     db_do(fixture->db,
           "{'createIndexes': 'source', 'indexes': [{'key': {'kind': 'text'}, 'name': 'words'}]}");
     const char *plan =
         OUTPUT_OF(fixture, "check", COPY_JOB(fixture, .read = "filter: {$text: {$search: debit}}"));
-    assert_contains(plan, "  commits ");
-    assert_null(strstr(plan, "  items "));
+    assert_contains(plan, "  items      up to 100, ");
+    assert_contains(plan, "  index      words");
+    assert_contains(OUTPUT_OF(fixture, "preview", fixture_text(fixture, "%s/job.yaml", fixture->folder)),
+                    "  total      5 inserted\n");
 }
 
 static void check_finds_what_a_run_would_unless_it_is_offline(Fixture *fixture) {
@@ -200,7 +203,7 @@ static void a_slip_on_the_command_line_gets_a_hint(Fixture *fixture) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(check_prints_the_plan_and_writes_nothing),
-        END_TO_END(check_gives_no_size_for_a_filter_that_cannot_be_sampled),
+        END_TO_END(check_gives_an_upper_size_for_a_filter_that_cannot_be_sampled),
         END_TO_END(check_finds_what_a_run_would_unless_it_is_offline),
         END_TO_END(status_of_an_unused_repository_is_empty),
         END_TO_END(status_follows_an_instance_from_running_to_completed),

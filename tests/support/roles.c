@@ -134,6 +134,7 @@ Process *guarded_run_commands(const Guarded *guarded) {
     } commands[] = {{guarded->viewer, 0, WORDS("chunkline", "status", "everything")},
                     {guarded->viewer, 0, WORDS("chunkline", "rejects", "everything")},
                     {guarded->viewer, 0, WORDS("chunkline", "check", job)},
+                    {guarded->viewer, 0, WORDS("chunkline", "preview", job)},
                     {guarded->reader, 0, WORDS("chunkline", "replay", "everything")},
                     {guarded->reader, 3, WORDS("chunkline", "run", paused, "--again")},
                     {guarded->reader, 0, WORDS("chunkline", "approve", "paused")},
