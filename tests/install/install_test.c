@@ -4,15 +4,19 @@
 
 #include <sys/stat.h>
 
-// The arguments are the script's $1, $2 and so on.
-#define shell(fixture, script, ...)                                                                          \
-    output_of(fixture_start(fixture, WORDS("bash", "-eo", "pipefail", "-c", script, "bash", __VA_ARGS__),    \
-                            WORDS()))
-
 static const char *output_of(Process *process) {
     assert_int_equal(process_wait_within(process, 3 * PATIENCE_SECONDS), 0);
     return process_output(process);
 }
+
+static const char *shell_with(Fixture *fixture, const char *script, const char *const arguments[static 2]) {
+    return output_of(fixture_start(
+        fixture, WORDS("bash", "-eo", "pipefail", "-c", script, "bash", arguments[0], arguments[1]),
+        WORDS()));
+}
+
+// The one or two further arguments are the script's $1 and $2.
+#define shell(fixture, script, ...) shell_with(fixture, script, WORDS(__VA_ARGS__))
 
 static Process *make(Fixture *fixture, const char *target, const char *variable, const char *another) {
     g_autofree char *build = built_path("");
@@ -107,9 +111,9 @@ static const char *completions(Fixture *fixture, const char *prefix, const char 
 }
 
 static void assert_completion_follows_the_table(Fixture *fixture, const char *prefix) {
+    const char *commands = completions(fixture, prefix, "chunkline ");
     for (const Command *command = COMMANDS; command->name; command++) {
-        assert_contains(completions(fixture, prefix, "chunkline "),
-                        fixture_text(fixture, "%s\n", command->name));
+        assert_contains(commands, fixture_text(fixture, "%s\n", command->name));
         const char *options =
             completions(fixture, prefix, fixture_text(fixture, "chunkline %s --", command->name));
         for (const char *const *flag = command->flags; *flag; flag++) {

@@ -12,7 +12,9 @@ static void block_free(void *pointer) {
 GPtrArray *markdown_blocks(const char *page) {
     GPtrArray *blocks = g_ptr_array_new_with_free_func(block_free);
     g_auto(GStrv) lines = g_strsplit(page, "\n", 0);
-    for (unsigned index = 0; lines[index]; index++) {
+    unsigned count = g_strv_length(lines);
+    // The last of them is what follows the last line break.
+    for (unsigned index = 0; index + 1 < count; index++) {
         // A block within a list is indented.
         size_t indent = strspn(lines[index], " ");
         if (!g_str_has_prefix(lines[index] + indent, "```")) {
@@ -21,7 +23,7 @@ GPtrArray *markdown_blocks(const char *page) {
         Block *block = g_new(Block, 1);
         *block = (Block){.language = g_strdup(lines[index] + indent + strlen("```")), .line = index + 1};
         GString *text = g_string_new("");
-        while (lines[index + 1] && !g_str_has_suffix(lines[++index], "```")) {
+        for (index++; index + 1 < count && !g_str_has_suffix(lines[index], "```"); index++) {
             g_string_append_printf(text, "%s\n", lines[index] + strnlen(lines[index], indent));
         }
         block->text = g_string_free(text, false);
