@@ -136,8 +136,9 @@ deployments: setup
 
 .PHONY: tsan soak fixture
 # Between them, these start every thread of every node.
-THREAD_TESTS := $(addprefix tests/e2e/,flow_test listeners_test partition_faults_test workers_test export_test \
-	file_input_test lookup_test groups_test partition_dates_test children_test vigil_test) tests/unit/crew_test
+THREAD_TESTS := $(addprefix tests/e2e/,metrics_test throttle_test export_test partition_dates_test flow_test \
+	partition_faults_test workers_test groups_test file_input_test lookup_test listeners_test children_test \
+	vigil_test) tests/unit/crew_test
 TSAN_BUILD := BUILD=$(BUILD)/tsan OPTIMIZE='-O1 -g1 -fsanitize=thread' PRECOMPILE=yes \
 	TSAN_HINTS=tests/tsan/hidden_counts.c LDFLAGS=-Wl,--wrap=g_bytes_unref,--undefined=__wrap_g_bytes_unref
 $(ARCHIVE): $(call objects_of,$(TSAN_HINTS))
