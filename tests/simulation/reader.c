@@ -34,7 +34,7 @@ Survey *simulated_survey_new(const Job *, size_t, Error *error) {
     Survey *survey = g_new(Survey, 1);
     *survey = (Survey){.step = step_definition_new(value_of_bson(document), error),
                        .source.collection = {connection, "simulated", "source"},
-                       .target.collection = {connection, "simulated", "target"},
+                       .target = {.collection = {connection, "simulated", "target"}, .entry = bson_new()},
                        .output_path = scenario->path == PATH_RETURN ? g_strdup("target.jsonl") : nullptr,
                        .shard_key = bson_new(),
                        .path = scenario->path,
