@@ -38,4 +38,5 @@ ExitCode command_stop(const Invocation *invocation);
 ExitCode command_throttle(const Invocation *invocation);
 ExitCode command_approve(const Invocation *invocation);
 ExitCode command_abandon(const Invocation *invocation);
+ExitCode command_verify(const Invocation *invocation);
 ExitCode command_rejects(const Invocation *invocation);

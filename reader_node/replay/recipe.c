@@ -63,19 +63,23 @@ bool recipe_store(StepRun *run, Error *error) {
            step_run_store(run, BCON_NEW("recipe", BCON_DOCUMENT(recipe)), error);
 }
 
-bool recipe_store_contexts(StepRun *run, Error *error) {
+static const char *contexts_field(Duty duty) {
+    return duty == DUTY_MERGE ? "merger_contexts" : "worker_contexts";
+}
+
+bool recipe_store_contexts(StepRun *run, Duty duty, Error *error) {
     g_autoptr(bson_t) job = turn_job_context(run->turn);
-    if (run->step->skip_limit == 0 || (bson_empty(job) && bson_empty(run->turn->context))) {
+    if (bson_empty(job) && bson_empty(run->turn->context)) {
         return true;
     }
     g_autoptr(bson_t) both = BCON_NEW("job", BCON_DOCUMENT(job), "step", BCON_DOCUMENT(run->turn->context));
     bson_t *fields = bson_new();
-    append_bytes(fields, "worker_contexts", both);
+    append_bytes(fields, contexts_field(duty), both);
     return step_run_store(run, fields, error);
 }
 
-Value recipe_context(const bson_t *record, const char *scope) {
-    return value_field(document_in(value_field(value_of_bson(record), "worker_contexts")), scope);
+Value recipe_context(const bson_t *record, Duty duty, const char *scope) {
+    return value_field(document_in(value_field(value_of_bson(record), contexts_field(duty))), scope);
 }
 
 Value recipe_field(const bson_t *record, const char *name) {

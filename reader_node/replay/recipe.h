@@ -15,8 +15,9 @@ Value recipe_field(const bson_t *record, const char *name);
 // The step as it ran in the partition with that context, or as a whole if the context is missing.
 StepDefinition *recipe_step(const Execution *execution, const bson_t *record, Value context, Error *error);
 
-// Before the items are handed out: keeps the contexts as the workers will see them, if items may be skipped.
-bool recipe_store_contexts(StepRun *run, Error *error);
+// Before the items are handed out: keeps the contexts as the workers of that duty will see them, for a replay
+// and for `verify`.
+bool recipe_store_contexts(StepRun *run, Duty duty, Error *error);
 
 // `scope` is "job" or "step". Missing if both were empty.
-Value recipe_context(const bson_t *record, const char *scope);
+Value recipe_context(const bson_t *record, Duty duty, const char *scope);

@@ -20,7 +20,7 @@ static Status run_phases(StepRun *run, Error *error) {
     if (run->survey->groups) {
         return merging_run(run, error);
     }
-    return recipe_store_contexts(run, error)
+    return recipe_store_contexts(run, DUTY_WRITE, error)
                ? phase_run(run, &(Phase){.name = "read", .planner = plan_writing}, error)
                : STATUS_FAILED;
 }
@@ -31,6 +31,20 @@ char *chunk_step_id_seed(const Execution *execution, const StepDefinition *step)
     return g_strjoin("/",
                      step->mode == WRITE_UPSERT && execution->instance ? execution->instance : execution->key,
                      step->name, nullptr);
+}
+
+// Only `verify` asks, so a user who may insert but not read loses no more than that.
+static bool adds_to_nothing(const Survey *survey) {
+    WriteMode mode = survey->step->mode;
+    if (step_writes_file(survey->step) || (mode != WRITE_INSERT && mode != WRITE_UPSERT)) {
+        return false;
+    }
+    g_autoptr(bson_t) any =
+        catalog_exists(&survey->target)
+            ? store_find_one(survey->target.collection, bson_new(),
+                             BCON_NEW("projection", "{", "_id", BCON_INT32(1), "}"), &(Error){})
+            : bson_new();
+    return any && bson_empty(any);
 }
 
 static bool take_over(StepRun *run, size_t index, Error *error) {
@@ -50,6 +64,7 @@ static bool take_over(StepRun *run, size_t index, Error *error) {
     if (value_missing(step_run_field(run, "definition"))) {
         g_autoptr(bson_t) first = resumption_fields(run->survey);
         BCON_APPEND(first, "by_key", BCON_BOOL(run->survey->path == PATH_BY_KEY));
+        BSON_APPEND_BOOL(first, "found_empty", adds_to_nothing(run->survey));
         bson_concat(fields, first);
     }
     if (value_integer(step_run_field(run, "untouched"))) {

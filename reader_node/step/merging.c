@@ -1,6 +1,7 @@
 #include "reader_node/step/merging.h"
 
 #include "reader_node/partition/partitioner.h"
+#include "reader_node/replay/recipe.h"
 #include "reader_node/step/merge_plan.h"
 #include "shared/partials/spill.h"
 
@@ -34,7 +35,12 @@ static bool plan_fold(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *p
 
 Status merging_run(StepRun *run, Error *error) {
     Phase phase = {.name = "read", .planner = plan_fold};
-    Status status = phase_run(run, &phase, error);
+    bool has_folded = !value_missing(step_run_field(run, "plans.merge_0"));
+    Status status = has_folded || recipe_store_contexts(run, DUTY_FOLD, error) ? phase_run(run, &phase, error)
+                                                                               : STATUS_FAILED;
+    if (status == STATUS_COMPLETED && !recipe_store_contexts(run, DUTY_MERGE, error)) {
+        return STATUS_FAILED;
+    }
     for (int64_t level = 0; status == STATUS_COMPLETED && phase.duty != DUTY_MERGE; level++) {
         g_autofree char *name = g_strdup_printf("merge_%" PRId64, level);
         phase = (Phase){.name = name, .planner = merge_plan, .level = level};

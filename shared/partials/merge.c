@@ -1,6 +1,7 @@
 // Pages arrive in the order of their first keys, and each is held from then until its last key has passed.
 #include "shared/partials/merge.h"
 
+#include "shared/partials/gather.h"
 #include "shared/partials/spill.h"
 #include "shared/source/stream.h"
 #include "shared/value/order.h"
@@ -14,15 +15,13 @@ typedef struct {
 
 typedef struct {
     Source base;
-    Grouping *grouping;
     Value from_key; // both may be missing
     Value to_key;
     Stream stream;
     Page ahead; // the key and the run of the next page; its `partial` is the whole document, or missing at
                 // the end
-    bool started;
     GPtrArray *heap; // of Page, the least first
-    Buffer first;    // the first partial of the key in hand
+    Page *least;     // with the partial that was given last; nullptr before the first
 } Merge;
 
 static bool comes_before(const Page *page, const Page *other) {
@@ -126,34 +125,18 @@ static bool pass_least(Merge *merge, Page **least, Error *error) {
 
 static bool next(Source *self, Value *item, Error *error) {
     Merge *merge = (Merge *)self;
-    Page *least = nullptr;
-    *item = (Value){};
-    if ((!merge->started && !look_ahead(merge, error)) || !find_least(merge, &least, error)) {
-        return false;
-    }
-    merge->started = true;
-    if (!least || (!value_missing(merge->to_key) && value_compare(least->key, merge->to_key) >= 0)) {
-        return true;
-    }
-    *item = buffer_hold(&merge->first, least->partial);
-    Value key = value_field(*item, "_id");
-    for (bool merging = false; pass_least(merge, &least, error); merging = true) {
-        if (!least || value_compare(least->key, key) != 0) {
-            return !merging || grouping_take_merged(merge->grouping, item, error);
-        }
-        if ((!merging && !grouping_merge(merge->grouping, *item, error)) ||
-            !grouping_merge(merge->grouping, least->partial, error)) {
-            break;
-        }
-    }
-    return false;
+    bool found = merge->least ? pass_least(merge, &merge->least, error)
+                              : look_ahead(merge, error) && find_least(merge, &merge->least, error);
+    bool is_within = found && merge->least &&
+                     (value_missing(merge->to_key) || value_compare(merge->least->key, merge->to_key) < 0);
+    *item = is_within ? merge->least->partial : (Value){};
+    return found;
 }
 
 static void destroy(Source *self) {
     Merge *merge = (Merge *)self;
     stream_release(&merge->stream);
     g_ptr_array_unref(merge->heap);
-    buffer_release(&merge->first);
     g_free(merge);
 }
 
@@ -168,7 +151,6 @@ static void append_key_bound(bson_t *filter, const char *name, const char *compa
 Source *merge_open(Connection *connection, const Assignment *assignment, Grouping *grouping, Range range) {
     Merge *merge = g_new(Merge, 1);
     *merge = (Merge){.base = {next, destroy},
-                     .grouping = grouping,
                      .from_key = value_field(range.from, "id"),
                      .to_key = value_field(range.to, "id"),
                      .stream.client = client_open(connection),
@@ -186,5 +168,5 @@ Source *merge_open(Connection *connection, const Assignment *assignment, Groupin
     g_autoptr(bson_t) index = pages_index();
     stream_find(&merge->stream, assignment->source, filter,
                 BCON_NEW("sort", BCON_DOCUMENT(order), "hint", BCON_DOCUMENT(index)), READ_PRIMARY);
-    return &merge->base;
+    return gather_open(&merge->base, grouping);
 }

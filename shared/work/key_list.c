@@ -48,18 +48,17 @@ bool key_check(const char *const *paths, Value document, Error *error) {
     return true;
 }
 
-// In the scratch buffer; missing if the document has none.
-static Value take_key(KeyList *list, Value document) {
-    list->scratch.size = 0;
-    buffer_open_document(&list->scratch);
-    for (const char *const *path = list->paths; *path; path++) {
+Value key_of(const char *const *paths, Value document, Buffer *buffer) {
+    buffer->size = 0;
+    buffer_open_document(buffer);
+    for (const char *const *path = paths; *path; path++) {
         Value value = value_at_path(document, *path);
         if (!is_single(*path, value)) {
             return (Value){};
         }
-        buffer_append_field(&list->scratch, *path, strlen(*path), value);
+        buffer_append_field(buffer, *path, strlen(*path), value);
     }
-    return buffer_close_document(&list->scratch, 0);
+    return buffer_close_document(buffer, 0);
 }
 
 static guint number_of(const KeyList *list, Value key) {
@@ -67,11 +66,11 @@ static guint number_of(const KeyList *list, Value key) {
 }
 
 guint key_list_find(KeyList *list, Value document) {
-    return number_of(list, take_key(list, document));
+    return number_of(list, key_of(list->paths, document, &list->scratch));
 }
 
 guint key_list_add(KeyList *list, Value document) {
-    Value key = take_key(list, document);
+    Value key = key_of(list->paths, document, &list->scratch);
     guint number = number_of(list, key);
     if (value_missing(key) || number != NO_KEY) {
         return number;

@@ -25,6 +25,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(KeyList, key_list_release)
 // Each of a key's fields must be a single value. It fails as ERROR_ITEM.
 bool key_check(const char *const *paths, Value document, Error *error);
 
+// Makes the buffer hold the key's fields as a document; missing if one is no single value.
+Value key_of(const char *const *paths, Value document, Buffer *buffer);
+
 // Both give the number of the document's key; NO_KEY if it has none, or if it is not listed.
 guint key_list_add(KeyList *list, Value document);
 guint key_list_find(KeyList *list, Value document);

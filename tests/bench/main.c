@@ -1,9 +1,10 @@
 // `make bench`: Markdown tables on standard output, progress on standard error. A failed run or a wrong
-// output is an error; a missed target is only reported. races.c, file_races.c and flows.c say what runs,
-// choices.h how to pick.
+// output is an error; a missed target is only reported. races.c, file_races.c, flows.c and verification.c say
+// what runs, choices.h how to pick.
 #include "tests/bench/flows.h"
 #include "tests/bench/memory.h"
 #include "tests/bench/speed.h"
+#include "tests/bench/verification.h"
 #include "tests/support/give_up.h"
 
 int main(void) {
@@ -12,6 +13,7 @@ int main(void) {
     g_autoptr(GString) report = g_string_new("");
     measure_speed(&track, &choices, report);
     measure_flows(&track, &choices, report);
+    measure_verification(&track, &choices, report);
     fputs(report->str, stdout); // now, since the memory runs are long
     fflush(stdout);
     size_t printed = report->len;

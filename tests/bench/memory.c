@@ -44,14 +44,6 @@ static void check_slice(const Track *track, const Race *race, const char *accoun
     assert_equals_pipeline(track->db, "slice", "source", stages);
 }
 
-static const Race *race_named(const char *name) {
-    const Race *race = RACES;
-    while (strcmp(race->name, name) != 0) {
-        race = race[1].name ? race + 1 : FILE_RACES;
-    }
-    return race;
-}
-
 static bool is_chosen(const Choices *choices, const Weighing *weighing) {
     g_autofree char *row = g_strconcat("memory-", weighing->race, nullptr);
     return (chosen(choices->rows, "memory") || chosen(choices->rows, row)) &&

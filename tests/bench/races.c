@@ -1,6 +1,8 @@
 // Every contender's writes are acknowledged by a majority and journaled.
 #include "tests/bench/races.h"
 
+#include <string.h>
+
 // $STAGES and $JOB are the race's.
 #define ON_SERVER(last_stage)                                                                                \
     "run_command \"$URI\" bench \"{'aggregate': 'source', 'pipeline': [$STAGES, " last_stage "], "           \
@@ -201,3 +203,11 @@ const Weighing WEIGHINGS[] = {
     {.race = "export-jsonl", .scale = 10},
     {},
 };
+
+const Race *race_named(const char *name) {
+    const Race *race = RACES;
+    while (strcmp(race->name, name) != 0) {
+        race = race[1].name ? race + 1 : FILE_RACES;
+    }
+    return race;
+}

@@ -42,6 +42,9 @@ typedef struct {
 extern const Race RACES[];
 extern const Race FILE_RACES[];
 
+// One of either list must have that name.
+const Race *race_named(const char *name);
+
 // A job whose nodes' memory is measured.
 typedef struct {
     const char *race;

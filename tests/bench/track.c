@@ -97,11 +97,15 @@ Process *track_start(const Track *track, const Race *race, const char *command) 
                          WORDS(uri, our_uri, job, stages, file, has_file ? our_file : nullptr));
 }
 
-void track_finish(Process *process) {
+void track_finish_with(Process *process, int wanted) {
     int exit_code = process_wait_within(process, LONGEST_RUN_SECONDS);
-    if (exit_code != 0) {
+    if (exit_code != wanted) {
         give_up("%sThe run ended with exit code %d.", process_log(process), exit_code);
     }
+}
+
+void track_finish(Process *process) {
+    track_finish_with(process, 0);
 }
 
 void track_check(Track *track, const Race *race, const Contender *contender) {

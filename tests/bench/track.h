@@ -29,6 +29,7 @@ Process *track_start(const Track *track, const Race *race, const char *command);
 
 // Waits for the process, and gives up with its log unless it succeeds.
 void track_finish(Process *process);
+void track_finish_with(Process *process, int wanted); // that exit code
 
 // Gives up unless the target is what the contender should have written.
 void track_check(Track *track, const Race *race, const Contender *contender);
