@@ -121,7 +121,7 @@ static ExitCode finish(const LogScope *scope, const int verdicts[static STEP_VER
     return is_success ? EXIT_COMPLETED : EXIT_USAGE;
 }
 
-ExitCode verify_job(const Settings *settings, const Job *job) {
+ExitCode verify_job(const Settings *settings, const Job *job, const char *only) {
     Error error = {};
     g_autoptr(Execution) execution = execution_new(settings, job, &error);
     g_autoptr(Standing) standing =
@@ -137,6 +137,9 @@ ExitCode verify_job(const Settings *settings, const Job *job) {
     int verdicts[STEP_VERDICTS] = {};
     for (size_t index = 0; index < job_step_count(job); index++) {
         const FlowStep *step = job_step(job, index);
+        if (only && !g_str_equal(only, step->name)) {
+            continue;
+        }
         LogScope of_step = {.job = scope.job, .instance = scope.instance, .step = step->name};
         const char *reason = reason_to_pass(standing, index);
         if (reason) {

@@ -178,6 +178,9 @@ static void a_later_step_that_changes_the_data_is_named(Fixture *fixture) {
                          "write: {collection: @db.target, mode: upsert}}, {name: purge, %s}]}",
                          index, later[index]);
         assert_unjudged(fixture, run(fixture, job), "the step `purge` changes");
+        assert_event(verify(fixture, job, index == 0 ? 0 : 2, "--step=purge"), "verify.finished",
+                     "{'unjudged_steps': 0}");
+        assert_usage_error(start_chunkline(fixture, "verify", job, "--step=cpoy"), "`copy`");
     }
 }
 

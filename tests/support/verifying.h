@@ -3,7 +3,7 @@
 
 #include "tests/support/copying.h"
 
-// Waits for the exit code. The further arguments are the job's parameters.
+// Waits for the exit code. The further arguments are the command's.
 #define verify(fixture, job, code, ...)                                                                      \
     exited(start_chunkline(fixture, "verify", job __VA_OPT__(, ) __VA_ARGS__), code)
 
