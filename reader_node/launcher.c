@@ -2,6 +2,7 @@
 
 #include "reader_node/flow/flow.h"
 #include "reader_node/flow/preflight.h"
+#include "reader_node/flow/shape.h"
 #include "reader_node/job/outline.h"
 #include "reader_node/repository/abandonment.h"
 #include "reader_node/repository/orders.h"
@@ -64,7 +65,7 @@ static ExitCode admit(Execution *execution, bool again, bool *resumed, Error *er
     }
     bool resuming = *resumed = resumes(execution, again);
     if ((execution->instance && !completed && !resuming && !instance_abandon(execution, nullptr, error)) ||
-        !execution_start(execution, !resuming, error)) {
+        !execution_start(execution, !resuming, flow_shape(execution->job), error)) {
         return EXIT_FAILED;
     }
     LogScope scope = {.job = job_name(execution->job), .instance = execution->instance};

@@ -33,6 +33,7 @@ const char *invocation_value(const Invocation *invocation, const char *flag);
 ExitCode command_run(const Invocation *invocation);
 ExitCode command_preview(const Invocation *invocation);
 ExitCode command_check(const Invocation *invocation);
+ExitCode command_report(const Invocation *invocation);
 ExitCode command_status(const Invocation *invocation);
 ExitCode command_stop(const Invocation *invocation);
 ExitCode command_throttle(const Invocation *invocation);

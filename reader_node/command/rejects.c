@@ -1,4 +1,5 @@
 #include "reader_node/command/command.h"
+#include "reader_node/command/printing.h"
 #include "reader_node/replay/reject_reader.h"
 #include "shared/node/log.h"
 
@@ -90,12 +91,5 @@ ExitCode command_rejects(const Invocation *invocation) {
             return startup_failed(&error);
         }
     }
-    if (fflush(stdout) != 0) {
-        refusal = errno;
-    }
-    if (refusal == 0 || refusal == EPIPE) {
-        return EXIT_COMPLETED;
-    }
-    error_set(&error, ERROR_PERMANENT, nullptr, "cannot write the output: %s", g_strerror(refusal));
-    return startup_failed(&error);
+    return printing_conclude(refusal);
 }

@@ -84,6 +84,7 @@ const Command COMMANDS[] = {
      1,
      command_abandon,
      false},
+    {"report", "INSTANCE", {}, "Print one HTML page about an instance.", 1, 1, command_report, false},
     {"rejects", "INSTANCE", {}, "List the skipped items, one JSON line each.", 1, 1, command_rejects, false},
     {"replay",
      "INSTANCE [JOB.yaml]",

@@ -113,6 +113,23 @@ bool plan_record(Plan *plan, const Progress *progress) {
     return true;
 }
 
+void plan_note_start(Plan *plan, int64_t number, int64_t now) {
+    LOCKED(&plan->monitor);
+    Partition *partition = plan->partitions->pdata[number];
+    if (!partition->started_at) {
+        partition->started_at = now;
+        partition->just_begun = true;
+    }
+}
+
+void plan_note_end(Plan *plan, int64_t number, int64_t now) {
+    LOCKED(&plan->monitor);
+    Partition *partition = plan->partitions->pdata[number];
+    partition->ended_at = now;
+    // A checkpoint may have taken its last work a moment ago.
+    partition->changed = true;
+}
+
 int64_t plan_recorded_through(Plan *plan) {
     LOCKED(&plan->monitor);
     int64_t through = 0;

@@ -23,7 +23,10 @@ typedef struct {
     Counts counts;
     int64_t through;    // the last ticket whose work these include
     int64_t file_bytes; // the size of the step's output file with that work, or 0
-    bool changed;       // since it was stored
+    int64_t started_at; // by the wall clock, for the report; 0 if not known
+    int64_t ended_at;
+    bool changed;    // since it was stored
+    bool just_begun; // its start is not stored, and waits for a write that is due anyway
 } Partition;
 
 typedef struct {
@@ -60,6 +63,10 @@ void plan_add_cuts(Plan *plan, const GPtrArray *cuts);
 // Takes the work out of what remains. A partition's tickets must come in order, though some may be left out,
 // and their ranges then remain; one that was recorded before is ignored. False if it fits no range.
 bool plan_record(Plan *plan, const Progress *progress);
+
+// A partition keeps its first start, across restarts too.
+void plan_note_start(Plan *plan, int64_t number, int64_t now);
+void plan_note_end(Plan *plan, int64_t number, int64_t now);
 
 // A ticket up to which all are recorded, or 0. Partitions get their tickets in order.
 int64_t plan_recorded_through(Plan *plan);

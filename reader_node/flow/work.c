@@ -56,7 +56,7 @@ char *work_describe(const Job *job, size_t index) {
                                             "write.collection", "write.connection", "write.file");
          *key; key++) {
         if (job_step_is_late(job, index, *key)) {
-            return g_strdup_printf("a chunk step whose `%s` is bound now", *key);
+            return g_strdup_printf("a chunk step whose `%s` is bound as it starts", *key);
         }
     }
     g_autoptr(StepDefinition) definition = job_bind_step(job, index, &(Error){});

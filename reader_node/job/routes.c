@@ -95,10 +95,18 @@ static bool read_routes(const GPtrArray *outline, GHashTable *indexes, FlowStep 
     return true;
 }
 
+const char *route_target_name(const GPtrArray *outline, const Route *route) {
+    return route->way == WAY_STEP ? outline_step(outline, route->step)->name : ENDINGS[route->way];
+}
+
+bool route_matches(const char *pattern, const char *exit_status, bool failed) {
+    return pattern ? g_pattern_match_simple(pattern, exit_status) : !failed;
+}
+
 const Route *route_for(const FlowStep *step, const char *exit_status, bool failed) {
     for (size_t i = 0; i < step->routes->len; i++) {
         const Route *route = route_at(step, i);
-        if (route->pattern ? g_pattern_match_simple(route->pattern, exit_status) : !failed) {
+        if (route_matches(route->pattern, exit_status, failed)) {
             return route;
         }
     }

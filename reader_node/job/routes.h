@@ -24,6 +24,11 @@ static inline const Route *route_at(const FlowStep *step, size_t position) {
     return &g_array_index(step->routes, Route, position);
 }
 
+// A step's name, or `end`, `fail` or `stop`.
+const char *route_target_name(const GPtrArray *outline, const Route *route);
+
+bool route_matches(const char *pattern, const char *exit_status, bool failed);
+
 // The route that the step takes, or nullptr if none matches.
 const Route *route_for(const FlowStep *step, const char *exit_status, bool failed);
 

@@ -141,8 +141,10 @@ void execution_choose_instance(Execution *execution, bool fresh) {
     }
 }
 
-bool execution_start(Execution *execution, bool fresh, Error *error) {
+bool execution_start(Execution *execution, bool fresh, bson_t *flow, Error *error) {
     bson_t *instance = outcome_fields(STATUS_STARTED, nullptr);
+    BSON_APPEND_ARRAY(instance, "flow", flow);
+    bson_destroy(flow);
     execution_choose_instance(execution, fresh);
     if (fresh) {
         BCON_APPEND(instance, "job", BCON_UTF8(job_name(execution->job)), "key", BCON_UTF8(execution->key),

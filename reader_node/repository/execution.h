@@ -60,8 +60,9 @@ bool execution_lock_visited(Execution *execution, Error *error);
 // Sets `instance` and `created_at` as execution_start does, and writes nothing.
 void execution_choose_instance(Execution *execution, bool fresh);
 
-// Records this run as one of the newest instance or, if `fresh`, of a new one.
-bool execution_start(Execution *execution, bool fresh, Error *error);
+// Records this run as one of the newest instance or, if `fresh`, of a new one. It consumes `flow`, which is
+// as flow_shape gives it.
+bool execution_start(Execution *execution, bool fresh, bson_t *flow, Error *error);
 
 // Consumes `fields`.
 bool execution_set_instance(const Execution *execution, bson_t *fields, Error *error);

@@ -4,14 +4,22 @@
 
 constexpr int32_t LISTED_INSTANCES = 20;
 
-// A record that says STARTED is either running or was left by a reader that died.
+int64_t history_live_term(const Repository *repository, const bson_t *instance, Error *error) {
+    const char *key = value_text(value_field(value_of_bson(instance), "key"));
+    return has_status(instance, STATUS_STARTED) ? lease_live_term(repository->leases, key, error) : 0;
+}
+
+const char *history_status(const bson_t *record, int64_t live_term) {
+    Value stored = value_of_bson(record);
+    if (has_status(record, STATUS_STARTED)) {
+        return value_integer(value_field(stored, "term")) == live_term ? "RUNNING" : "INTERRUPTED";
+    }
+    return value_text(value_field(stored, "status"));
+}
+
 static void copy_record(bson_t *view, const bson_t *record, int64_t live_term, const char *const *names) {
     Value stored = value_of_bson(record);
-    const char *status = value_text(value_field(stored, "status"));
-    if (has_status(record, STATUS_STARTED)) {
-        status = value_integer(value_field(stored, "term")) == live_term ? "RUNNING" : "INTERRUPTED";
-    }
-    bson_append_utf8(view, "status", -1, status, -1);
+    bson_append_utf8(view, "status", -1, history_status(record, live_term), -1);
     for (; *names; names++) {
         value_append_to(view, *names, value_field(stored, *names));
     }
@@ -97,9 +105,7 @@ static bool add_executions(bson_t *view, const Repository *repository, const cha
 
 static bson_t *instance_view(const Repository *repository, const bson_t *record, bool in_full, Error *error) {
     const char *id = value_text(value_field(value_of_bson(record), "_id"));
-    const char *key = value_text(value_field(value_of_bson(record), "key"));
-    int64_t live_term =
-        has_status(record, STATUS_STARTED) ? lease_live_term(repository->leases, key, error) : 0;
+    int64_t live_term = history_live_term(repository, record, error);
     g_autoptr(bson_t) view = BCON_NEW("instance", BCON_UTF8(id));
     copy_record(view, record, live_term,
                 (const char *[]){"job", "exit_status", "error", "parameters", "context", "created_at",

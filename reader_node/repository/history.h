@@ -12,5 +12,11 @@ bson_t *history_find(const Repository *repository, const char *name, Error *erro
 // The view of such an instance, with its executions and its steps' partitions too.
 bson_t *history_of(const Repository *repository, const char *name, Error *error);
 
+// The term of the reader that is running a stored instance: 0 if there is none, and -1 on an error.
+int64_t history_live_term(const Repository *repository, const bson_t *instance, Error *error);
+
+// A stored record's status, if it has one. STARTED becomes RUNNING, or INTERRUPTED if its reader has died.
+const char *history_status(const bson_t *record, int64_t live_term);
+
 // Of a stored step or its view: whether a `pause` holds there, be it approved or not.
 bool history_step_is_paused(Value step);

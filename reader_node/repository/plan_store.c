@@ -20,6 +20,12 @@ static void append_checkpoint(bson_t *document, const Partition *partition, int6
     if (partition->file_bytes > 0) {
         BSON_APPEND_INT64(document, "file_bytes", partition->file_bytes);
     }
+    if (partition->started_at) {
+        BSON_APPEND_DATE_TIME(document, "started_at", partition->started_at);
+    }
+    if (partition->ended_at) {
+        BSON_APPEND_DATE_TIME(document, "ended_at", partition->ended_at);
+    }
     counts_append_to(document, &partition->counts);
 }
 
@@ -77,6 +83,8 @@ Plan *plan_store_take_over(const Execution *execution, const char *id, Error *er
         partition->counts = counts_from(value_field(stored, "counts"));
         counts_add(&plan->counts, &partition->counts);
         partition->file_bytes = value_integer(value_field(stored, "file_bytes"));
+        partition->started_at = value_integer(value_field(stored, "started_at"));
+        partition->ended_at = value_integer(value_field(stored, "ended_at"));
         partition->through = value_integer(value_field(stored, "through"));
         FOR_EACH_FIELD (range, value_field(stored, "remaining")) {
             plan_add_range(plan, partition, range_from(range.value));
@@ -85,19 +93,29 @@ Plan *plan_store_take_over(const Execution *execution, const char *id, Error *er
     return g_steal_pointer(&plan);
 }
 
+static bool has_changes(const Plan *plan) {
+    for (guint index = 0; index < plan->partitions->len; index++) {
+        if (((const Partition *)plan->partitions->pdata[index])->changed) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // An array of update statements. Only once it has them all does it take the tickets that they cover.
 static bson_t *take_changes(Plan *plan, int64_t term, uint32_t *count, GArray **tickets) {
     LOCKED(&plan->monitor);
     bson_t *statements = bson_new();
-    for (guint index = 0; index < plan->partitions->len; index++) {
+    bool is_due = has_changes(plan);
+    for (guint index = 0; is_due && index < plan->partitions->len; index++) {
         Partition *partition = plan->partitions->pdata[index];
-        if (!partition->changed) {
+        if (!partition->changed && !partition->just_begun) {
             continue;
         }
         if (*count == PARTITIONS_PER_COMMAND) {
             return statements;
         }
-        partition->changed = false;
+        partition->changed = partition->just_begun = false;
         g_autoptr(bson_t) filter = partition_id(plan, partition);
         // A write that was given up on may still arrive, after a later one.
         BCON_APPEND(filter, "term", BCON_INT64(term), "through", "{", "$lte", BCON_INT64(partition->through),

@@ -1,5 +1,7 @@
 #include "reader_node/step/analyzer.h"
 
+#include "shared/base/clock.h"
+
 static LogScope scope_of(const Analyzer *analyzer, const Partition *partition) {
     LogScope scope = *analyzer->scope;
     scope.partition = partition->name;
@@ -7,6 +9,9 @@ static LogScope scope_of(const Analyzer *analyzer, const Partition *partition) {
 }
 
 void analyzer_note_started(Analyzer *analyzer, const Partition *partition) {
+    if (partition->name) {
+        plan_note_start(analyzer->plan, partition->number, wall_clock_ms());
+    }
     if (partition->name && partition->number > analyzer->last_started) {
         analyzer->last_started = partition->number;
         LogScope scope = scope_of(analyzer, partition);
@@ -20,6 +25,7 @@ void analyzer_note_finished(const Analyzer *analyzer, const Partition *partition
     if (!partition->name) {
         return;
     }
+    plan_note_end(analyzer->plan, partition->number, wall_clock_ms());
     LogScope scope = scope_of(analyzer, partition);
     g_autofree char *summary = counts_describe(&partition->counts);
     log_event(log_level_of_detail(), "partition.finished", &scope, counts_to_bson(&partition->counts),

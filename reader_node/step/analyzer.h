@@ -6,7 +6,7 @@
 
 typedef struct {
     const LogScope *scope;
-    const Plan *plan;
+    Plan *plan;
     const char *outer_unit; // "month" of `by: [month, day]`, or nullptr
     const char *unit;
     int64_t last_started; // partitions start in order

@@ -1,11 +1,14 @@
 #include "reader_node/step/scribe.h"
 
+#include "reader_node/repository/samples.h"
+#include "shared/base/clock.h"
 #include "shared/receipt/quota.h"
 
 constexpr int64_t CHECKPOINT_INTERVAL_MS = 500;
 
 struct Scribe {
     const Shift *shift;
+    GArray *samples;
     pthread_t thread;
     Monitor monitor;
     bool stopping;
@@ -13,6 +16,10 @@ struct Scribe {
     atomic_bool failed;
     _Atomic int64_t estimate;
 };
+
+static void take_sample(const Scribe *scribe, const Counts *counts) {
+    samples_add(scribe->samples, sample_of(counts, wall_clock_ms(), scribe->shift->run->execution->term));
+}
 
 static bool checkpoint(const Scribe *scribe, Error *error) {
     const StepRun *run = scribe->shift->run;
@@ -23,6 +30,8 @@ static bool checkpoint(const Scribe *scribe, Error *error) {
     Counts counts = shift_step_counts(scribe->shift);
     bson_t *fields = bson_new();
     counts_append_to(fields, &counts);
+    take_sample(scribe, &counts);
+    samples_append_to(fields, scribe->samples);
     return step_record_set(run->execution, run->scope.step, fields, error) &&
            tickets_delete(scribe->shift->tickets, recorded, error) &&
            (counts_skipped(&counts) == 0 || scribe->shift->tickets->unreceipted ||
@@ -47,7 +56,9 @@ static void *write_checkpoints(void *argument) {
 
 Scribe *scribe_new(const Shift *shift) {
     Scribe *scribe = g_new(Scribe, 1);
-    *scribe = (Scribe){.shift = shift, .monitor = MONITOR_INIT};
+    *scribe = (Scribe){.shift = shift, .samples = samples_from(shift->run->record), .monitor = MONITOR_INIT};
+    Counts counts = shift_step_counts(shift);
+    take_sample(scribe, &counts);
     scribe->thread = thread_start(write_checkpoints, scribe);
     return scribe;
 }
@@ -55,6 +66,7 @@ Scribe *scribe_new(const Shift *shift) {
 void scribe_destroy(Scribe *scribe) {
     monitor_raise(&scribe->monitor, &scribe->stopping);
     pthread_join(scribe->thread, nullptr);
+    g_array_unref(scribe->samples);
     g_free(scribe);
 }
 

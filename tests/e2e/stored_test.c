@@ -130,7 +130,7 @@ static void assert_runs_refused(Fixture *fixture, const char *job) {
     assert_refused(fixture, start_chunkline(fixture, "run", job));
     assert_refused(fixture, start_chunkline(fixture, "run", job, "--again"));
     assert_refused(fixture, start_reader(fixture, job));
-    for (const char *const *command = WORDS("rejects", "replay", "abandon"); *command; command++) {
+    for (const char *const *command = WORDS("rejects", "report", "replay", "abandon"); *command; command++) {
         assert_refused(fixture, start_chunkline(fixture, *command, "copying"));
     }
 }
