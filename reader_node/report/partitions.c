@@ -67,7 +67,9 @@ static void put_row(Page *page, const Timeline *timeline, guint first, guint end
             finished ? "" : ", unfinished");
     }
     axis_put_breaks(page, &timeline->axis);
-    if (!band.started_at) {
+    if (!band.started_at && !finished && band.read == 0) {
+        put(page, "<text x=\"4\" y=\"11\">to do</text>");
+    } else if (!band.started_at) {
         put(page, "<text x=\"4\" y=\"11\">%s, %s read</text>", finished ? "finished, untimed" : "unfinished",
             shown_number(page, band.read));
     }

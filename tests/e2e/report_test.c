@@ -61,7 +61,7 @@ static void a_killed_run_keeps_its_samples_and_its_partitions_times(Fixture *fix
     WAIT_UNTIL(db_count(fixture->repository, "steps", "{'samples.read': 48}") == 1);
     assert_tells(fixture, "copying",
                  WORDS("copying RUNNING", "2 of 4 partitions finished.", "2024-03-02: 24 read in",
-                       "2024-03-04 unfinished, 0 read", "2 items process"));
+                       "2024-03-04 to do", "2 items process"));
     process_stop(reader, SIGKILL);
     fail_point_clear(fixture);
     WAIT_UNTIL(strstr(report_page(fixture, "copying").text, "copying INTERRUPTED"));
