@@ -123,17 +123,18 @@ static bool read_records(Dossier *dossier, Error *error) {
 }
 
 Dossier *dossier_read(const Execution *visit, Error *error) {
-    g_autoptr(Dossier) dossier = g_new(Dossier, 1);
+    Dossier *dossier = g_new(Dossier, 1);
     *dossier = (Dossier){.visit = visit,
                          .executions = g_array_new(false, false, sizeof(Run)),
                          .steps = g_ptr_array_new_with_free_func(story_destroy),
                          .steps_by_name = g_hash_table_new(g_str_hash, g_str_equal)};
     if (!read_records(dossier, error)) {
+        dossier_destroy(dossier);
         return nullptr;
     }
     dossier->now = wall_clock_ms();
     arrange(dossier);
-    return g_steal_pointer(&dossier);
+    return dossier;
 }
 
 void dossier_destroy(Dossier *dossier) {

@@ -104,10 +104,15 @@ static void users_data_stays_text(Fixture *fixture) {
         "   process: [{lua: 'function process(doc, ctx) error(\"bad \" .. ctx.params.p, 0) end'}]}\n"
         "- {name: '<next>', pause: 'See ${params.p}'}\n");
     exited(start_chunkline(fixture, "run", job, "p=" MARKUP), 3);
-    assert_tells(fixture, "<job>",
-                 WORDS("<job>: Chunkline report", "p = \"" MARKUP "\"", "{j: \"" MARKUP "\"}",
-                       "{s: \"" MARKUP "\"}", "<step> COMPLETED <u>", ".<target>", "<u> → <next> taken",
-                       "See " MARKUP, "a" MARKUP ": 1 read", "bad " MARKUP, "<i>: \"" MARKUP "\\xff\"}"));
+    ReportPage page = report_page(fixture, "<job>");
+    g_autoptr(GString) text = g_string_new(page.text);
+    g_string_replace(text, MARKUP, "@", 0);
+    for (const char *const *part =
+             WORDS("<job>: Chunkline report", "p = \"@\"", "{j: \"@\"}", "{s: \"@\"}", "<step> COMPLETED <u>",
+                   ".<target>", "<u> → <next> taken", "See @", "a@: 1 read", "bad @", "<i>: \"@\\xff\"}");
+         *part; part++) {
+        assert_contains(text->str, *part);
+    }
     exited(start_chunkline(fixture, "abandon", "<job>"), 0);
     assert_tells(fixture, "<job>", WORDS("<job> ABANDONED"));
 }
