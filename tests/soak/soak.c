@@ -12,8 +12,8 @@ constexpr int WARM_UP_REPORTS = 2;
 // The allocator's arenas and the drivers' pools still follow the busiest moment so far.
 constexpr int64_t SPARE_KIB = 1536;
 constexpr int64_t SPARE_DESCRIPTORS = WORKER_THREADS;
-// A reader exits without closing its pool, so the server times its sessions out. The worker reuses its own.
-constexpr int64_t SESSIONS_OF_A_JOB = 5;
+// A reader exits without closing its pool, so the server times out its sessions, about one for each thread.
+constexpr int64_t SESSIONS_OF_A_JOB = 8;
 
 typedef enum {
     COMPLETES,
