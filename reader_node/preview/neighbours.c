@@ -2,7 +2,7 @@
 
 #include "reader_node/step/glimpse.h"
 #include "reader_node/step/query_plan.h"
-#include "shared/source/stream.h"
+#include "shared/work/surround.h"
 
 static bool find_in_head(Neighbours *neighbours, Collection foreign, Value filter, Found found, void *context,
                          Error *error) {
@@ -28,13 +28,6 @@ bool neighbours_find(void *self, const char *collection, Value filter, Found fou
     if (!plan || plan->scans) {
         return plan && find_in_head(neighbours, foreign, filter, found, context, error);
     }
-    g_auto(Stream) stream = {.client = client_open(foreign.connection)};
-    stream_find(&stream, (Place){.database = foreign.database, .collection = collection},
-                value_to_bson(filter), bson_new(), READ_PRIMARY);
-    for (Value document; stream_next(&stream, &document, error);) {
-        if (value_missing(document) || !found(context, document)) {
-            return true;
-        }
-    }
-    return false;
+    g_auto(Client) client = client_open(foreign.connection);
+    return surround_search(&client, survey->step, collection, filter, found, context, error);
 }

@@ -13,12 +13,12 @@ typedef struct {
     size_t room;
 } Catch;
 
-static void portion_destroy(Portion *portion) {
+static void portion_destroy(void *pointer) {
+    Portion *portion = pointer;
     tray_release(&portion->tray);
     g_clear_pointer(&portion->step, step_definition_destroy);
     g_free(portion);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Portion, portion_destroy)
 
 void sample_release(Sample *sample) {
     g_clear_pointer(&sample->portions, g_ptr_array_unref);
@@ -72,7 +72,8 @@ static bool read_file(Sample *sample, Portion *portion, Error *error) {
 
 static bool add_portion(Sample *sample, const Partition *partition, Error *error) {
     const Survey *survey = sample->survey;
-    g_autoptr(Portion) portion = g_new0(Portion, 1);
+    Portion *portion = g_new0(Portion, 1);
+    g_ptr_array_add(sample->portions, portion);
     portion->partition = partition;
     portion->step = job_bind_partition(survey->job, survey->index,
                                        survey->varies ? value_of_bson(partition->context) : (Value){}, error);
@@ -88,8 +89,8 @@ static bool add_portion(Sample *sample, const Partition *partition, Error *error
         sample->bytes += tray_item(&portion->tray, index).size;
     }
     sample->items += count;
-    if (count > 0) {
-        g_ptr_array_add(sample->portions, g_steal_pointer(&portion));
+    if (count == 0) {
+        g_ptr_array_remove_index(sample->portions, sample->portions->len - 1);
     }
     return true;
 }
@@ -110,7 +111,7 @@ static char *reason_to_stop(const Sample *sample, guint visited) {
 bool sample_take(Sample *sample, Error *error) {
     const Survey *survey = sample->survey;
     sample->plan = plan_new("");
-    sample->portions = g_ptr_array_new_with_free_func((GDestroyNotify)portion_destroy);
+    sample->portions = g_ptr_array_new_with_free_func(portion_destroy);
     if (!partitioner_sketch(survey, sample->plan, error)) {
         return false;
     }

@@ -1,24 +1,17 @@
 #include "reader_node/preview/stand.h"
 
-#include "shared/node/settings.h"
+#include "shared/work/surround.h"
 
-constexpr size_t CACHE_BYTES = 16 << 20;
-
-static void surround(Stand *stand, const Sample *sample, const Partition *partition, const char *instance,
-                     Neighbours *neighbours) {
+static Assignment assignment_for(const Sample *sample, const Partition *partition, const char *instance) {
     const Survey *survey = sample->survey;
-    stand->cache_scope = g_strconcat("preview/", survey->step->name, nullptr);
-    pipeline_surround(
-        stand->bench.pipeline,
-        &(Surroundings){.now = sample->now,
-                        .job = job_name(survey->job),
+    Duty of_items = survey->groups ? DUTY_FOLD : DUTY_WRITE;
+    return (Assignment){.job = job_name(survey->job),
                         .instance = instance,
-                        .step = survey->step->name,
                         .params = value_of_bson(job_parameters(survey->job)),
-                        .partition = partition ? value_of_bson(partition->context) : (Value){},
-                        .keeps_fields = survey->step->mode == WRITE_UPDATE,
-                        .database = {neighbours_find, neighbours, stand->cache_scope, CACHE_BYTES},
-                        .plugin_folder = settings_of_process()->plugins});
+                        .now = sample->now,
+                        .duty = partition ? of_items : DUTY_MERGE,
+                        .partition_name = partition ? partition->name : nullptr,
+                        .context = partition ? value_of_bson(partition->context) : (Value){}};
 }
 
 bool stand_open(Stand *stand, const Sample *sample, const Portion *portion, const char *instance,
@@ -28,17 +21,15 @@ bool stand_open(Stand *stand, const Sample *sample, const Portion *portion, cons
     if (!pipeline) {
         return false;
     }
-    Duty of_items = sample->survey->groups ? DUTY_FOLD : DUTY_WRITE;
-    stand->assignment =
-        (Assignment){.duty = portion->partition ? of_items : DUTY_MERGE,
-                     .partition_name = portion->partition ? portion->partition->name : nullptr};
+    stand->assignment = assignment_for(sample, portion->partition, instance);
     stand->bench =
         (Workbench){.sink = {.step = step, .assignment = &stand->assignment, .tray = &portion->tray},
                     .pipeline = pipeline,
                     .batch = batch_new(sample->id_seed),
                     .skips = skips_new(),
                     .encoder = step_writes_file(step) ? encoder_new(&step->output) : nullptr};
-    surround(stand, sample, portion->partition, instance, neighbours);
+    surround_pipeline(pipeline, step, &stand->assignment,
+                      (Database){neighbours_find, neighbours, .cache_scope = sample->survey->step->name});
     pipeline_trace(pipeline, &stand->trace);
     // With no listeners. A script's own `before_chunk` is called, as its `process` may count on that.
     stand->hooks = hooks_new((Value){}, pipeline, error);
@@ -56,7 +47,6 @@ void stand_release(Stand *stand) {
         pipeline_destroy(stand->bench.pipeline);
     }
     buffer_release(&stand->trace.results);
-    g_free(stand->cache_scope);
 }
 
 bool stand_take(Stand *stand, guint index, Error *error) {

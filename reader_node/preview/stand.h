@@ -10,7 +10,6 @@
 // It starts as `(Stand){}`, and never moves.
 typedef struct {
     Assignment assignment;
-    char *cache_scope;
     Trace trace;
     Hooks *hooks;
     Workbench bench;

@@ -3,9 +3,9 @@
 #include "reader_node/command/terminal.h"
 #include "reader_node/preview/account.h"
 #include "reader_node/preview/legible.h"
+#include "reader_node/preview/sample_groups.h"
 #include "reader_node/preview/stand.h"
 #include "shared/pipeline/grouping.h"
-#include "shared/value/order.h"
 
 // Of groups, results and the target's documents, which stages that multiply may make far more than the
 // sample.
@@ -140,35 +140,11 @@ static bool show_portion(Trial *trial, const Portion *portion, Error *error) {
     return !grouping || grouping_drain(grouping, keep_partial, trial, error);
 }
 
-static int by_key(const void *left, const void *right) {
-    return value_compare(value_field(value_of_bson(*(const bson_t *const *)left), "_id"),
-                         value_field(value_of_bson(*(const bson_t *const *)right), "_id"));
-}
-
-// The sort is stable, so the partials of one key stay in source order. It keeps as many groups as items.
-static bool merge_partials(Trial *trial, Tray *tray, int64_t *groups, Error *error) {
-    g_autoptr(Pipeline) pipeline = pipeline_new(trial->sample->survey->step->process, error);
-    GPtrArray *partials = trial->partials;
-    g_ptr_array_sort(partials, by_key);
-    g_auto(Buffer) merged = {};
-    bool good = pipeline;
-    for (guint index = 0; good && index < partials->len; index++) {
-        Grouping *grouping = pipeline_grouping(pipeline);
-        good = grouping_merge(grouping, value_of_bson(partials->pdata[index]), error);
-        if (good && (index + 1 == partials->len || by_key((const void *)&partials->pdata[index],
-                                                          (const void *)&partials->pdata[index + 1]) != 0)) {
-            Value partial = {};
-            good = grouping_take_merged(grouping, &partial, error);
-            buffer_append(&merged, partial.data, ++*groups <= trial->sample->wanted ? partial.size : 0);
-        }
-    }
-    return good && tray_fill(tray, g_bytes_new(merged.data, merged.size), error);
-}
-
 static bool show_groups(Trial *trial, Error *error) {
     Portion portion = {.step = trial->sample->survey->step};
     int64_t groups = 0;
-    bool good = merge_partials(trial, &portion.tray, &groups, error);
+    bool good = sample_groups_merge(portion.step, trial->partials, trial->sample->wanted, &portion.tray,
+                                    &groups, error);
     if (good) {
         putchar('\n');
         print_row("groups", "%" PRId64 "%s; they cover only the sample, so a run's values will differ",
