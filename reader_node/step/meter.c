@@ -41,9 +41,10 @@ static void end_interval(Meter *meter, const TimeUse *time, int64_t now) {
 void meter_show(Meter *meter, const Counts *counts, const TimeUse *time, int64_t total) {
     int64_t now = clock_ms();
     int64_t elapsed = MAX(now - meter->started_at, 1);
-    if (now >= meter->next_event_at) {
+    bool due = now >= meter->next_event_at;
+    if (due) {
         end_interval(meter, time, now);
-    } else if (!log_is_interactive()) {
+    } else if (!log_is_interactive() && !log_is_observed()) {
         return;
     }
 
@@ -70,12 +71,16 @@ void meter_show(Meter *meter, const Counts *counts, const TimeUse *time, int64_t
     analyzer_describe(meter->analyzer, fields, text);
     time_use_append_to(fields, time);
     g_string_append(text, meter->recent_use);
+    if (due && !log_is_interactive()) {
+        LOG_EVENT("step.progress", meter->analyzer->scope, g_steal_pointer(&fields), "%s", text->str);
+        return;
+    }
+    // The metrics follow each heartbeat.
+    log_tell_observers(LOG_LEVEL_INFO, "step.progress", meter->analyzer->scope, fields);
     if (log_is_interactive()) {
         g_autofree char *bar = g_strnfill((size_t)percent * BAR_WIDTH / 100, '#');
         g_autofree char *line =
             g_strdup_printf("%s [%-*s] %s", meter->analyzer->scope->step, BAR_WIDTH, bar, text->str);
         log_status_line(line);
-    } else {
-        LOG_EVENT("step.progress", meter->analyzer->scope, g_steal_pointer(&fields), "%s", text->str);
     }
 }

@@ -5,6 +5,7 @@
 
 #include "shared/metrics/http.h"
 #include "tests/support/copying.h"
+#include "tests/support/markdown.h"
 #include "tests/support/scrape.h"
 #include "tests/support/trial.h"
 
@@ -36,6 +37,9 @@ static void each_node_tells_of_a_running_job_and_promtool_accepts_it(const Trial
     WAIT_UNTIL(scraped(reader, written) == ITEMS_BEFORE_HOLD);
     assert_true(scraped(reader, of_trial(trial, "chunkline_step_status", ",status=\"RUNNING\"")) == 1);
     WAIT_UNTIL(scraped(reader, of_trial(trial, "chunkline_step_progress_ratio", "")) == 0.25);
+    const char *writing =
+        of_trial(trial, "chunkline_phase_seconds_total", ",phase=\"read\",activity=\"writing\"");
+    WAIT_UNTIL(scraped(reader, writing) > 0);
     WAIT_UNTIL(scraped(reader, "chunkline_reader_worker_threads") == 1);
     WAIT_UNTIL(scraped(worker, "chunkline_worker_held_units") == 2);
     WAIT_UNTIL(scraped(worker, "chunkline_worker_busy_seconds_total") > 0);
@@ -92,6 +96,40 @@ static void a_run_keeps_the_port_from_its_children_and_tells_of_ended_steps(Fixt
     fixture_file(fixture, "awake", "\n");
     assert_exits(run, 0);
     assert_int_equal(event_count(run, "metrics.started"), 1);
+}
+
+static void a_terminals_bar_leaves_the_metrics_alone(const Trial *trial) {
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    assert_int_equal(unlockpt(terminal), 0);
+    hold_after_chunks(trial->fixture, CHUNKS_BEFORE_HOLD);
+    int port = free_loopback_port();
+    g_autofree char *program = built_path("bin/chunkline");
+    fixture_start(
+        trial->fixture,
+        WORDS("sh", "-c", "exec \"$0\" run \"$1\" 2>\"$2\"", program, trial->job, ptsname(terminal)),
+        WORDS("TERM=xterm", "CHUNKLINE_BROKER", metrics_at(trial->fixture, port)));
+    const char *commits = of_trial(trial, "chunkline_phase_commits_total", ",phase=\"read\"");
+    WAIT_UNTIL(scraped(port, commits) > 0);
+    close(terminal);
+}
+
+static void the_alerts_in_the_docs_are_valid_and_name_only_metrics_that_exist(Fixture *fixture) {
+    static const char PAGE[] = {
+#embed "../../docs/monitoring.md" suffix(, 0)
+    };
+    g_autofree char *rules = first_capture(PAGE, "^(groups:[^`]*)");
+    assert_exits(
+        fixture_start(fixture,
+                      WORDS("promtool", "check", "rules", fixture_file(fixture, "rules.yaml", "%s", rules)),
+                      WORDS()),
+        0);
+    g_autoptr(GRegex) names = g_regex_new("chunkline_\\w+?(?=(_bucket)?\\b)", 0, 0, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
+    for (g_regex_match(names, PAGE, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, nullptr)) {
+        g_autofree char *name = g_match_info_fetch(match, 0);
+        assert_contains(PAGE, fixture_text(fixture, "\n| `%s` | ", name));
+    }
 }
 
 static void a_worker_is_ready_only_with_a_broker(Fixture *fixture) {
@@ -171,6 +209,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TRIAL(each_node_tells_of_a_running_job_and_promtool_accepts_it, insert),
         END_TO_END(a_run_keeps_the_port_from_its_children_and_tells_of_ended_steps),
+        TRIAL(a_terminals_bar_leaves_the_metrics_alone, insert),
+        END_TO_END(the_alerts_in_the_docs_are_valid_and_name_only_metrics_that_exist),
         END_TO_END(a_worker_is_ready_only_with_a_broker),
         END_TO_END(a_node_that_is_stuck_writing_its_log_is_unhealthy),
         END_TO_END(a_bad_address_or_a_busy_port_is_exit_2),

@@ -1,3 +1,4 @@
+#include "reader_node/metrics.h"
 #include "shared/metrics/registry.h"
 #include "tests/support/testing.h"
 
@@ -73,9 +74,19 @@ static void another_nodes_metric_is_passed_over(void **) {
     assert_false(is_served("chunkline_broker_"));
 }
 
+static void a_step_is_held_until_it_is_released_or_ends(void **) {
+    LogScope scope = {.job = "j", .step = "s"};
+    for (Labels end = LABELS("throttle.released", "step.finished"); *end; end++) {
+        log_tell_observers(LOG_LEVEL_WARN, "throttle.held", &scope, nullptr);
+        assert_true(is_served("chunkline_step_held{job_name=\"j\",step=\"s\"} 1\n"));
+        log_tell_observers(LOG_LEVEL_INFO, *end, &scope, nullptr);
+        assert_true(is_served("chunkline_step_held{job_name=\"j\",step=\"s\"} 0\n"));
+    }
+}
+
 int main() {
-    metrics_enable(NODE_READER);
     metrics_enable(NODE_WORKER);
+    g_autoptr(Exporter) exporter = reader_exporter_new(&(Settings){.metrics = "127.0.0.1:0"}, &(Error){});
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_docs_list_the_metrics_as_the_code_does),
         cmocka_unit_test(no_series_of_a_broker_or_a_worker_is_named_after_a_job),
@@ -83,6 +94,7 @@ int main() {
         cmocka_unit_test(a_raised_counter_never_falls),
         cmocka_unit_test(forgetting_a_step_spares_one_whose_name_begins_alike),
         cmocka_unit_test(a_histograms_buckets_add_up),
+        cmocka_unit_test(a_step_is_held_until_it_is_released_or_ends),
         cmocka_unit_test(another_nodes_metric_is_passed_over),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
