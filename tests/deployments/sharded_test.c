@@ -204,6 +204,21 @@ static void a_worker_that_wakes_after_the_rename_brings_no_staging_back(Fixture 
     assert_tidy(fixture);
 }
 
+static void a_router_keeps_the_rate_and_cannot_show_lag(Fixture *fixture) {
+    make_sharded_ledger(fixture);
+    Process *run =
+        run_job(fixture,
+                fixture_file(fixture, "job.yaml",
+                             "{job: paced, steps: [{name: copy, read: {collection: @db.source}, "
+                             "write: {collection: @db.target}, throttle: {rate: %d, max_lag: 5}}]}",
+                             ENTRIES),
+                0);
+    assert_completed(run, ENTRIES, 0);
+    assert_true(event_integer(run, "step.finished", "commits") > 2);
+    assert_int_equal(event_count(run, "throttle.blind"), 1);
+    assert_contains(event_text(run, "throttle.blind", "message"), "a router");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(every_way_of_reading_gives_each_document_once_despite_orphans),
@@ -217,6 +232,7 @@ int main(void) {
         END_TO_END(an_update_outlasts_migrations),
         END_TO_END(a_copy_outlasts_migrations_of_its_source_and_target),
         END_TO_END(a_worker_that_wakes_after_the_rename_brings_no_staging_back),
+        END_TO_END(a_router_keeps_the_rate_and_cannot_show_lag),
     };
     return RUN_ON_SHARDS(tests);
 }

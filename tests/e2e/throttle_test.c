@@ -23,15 +23,15 @@ static void assert_paced(Process *reader, int items, int rate) {
     assert_event(reader, "step.finished", "{'read': %d, 'rollbacks': 0, 'redelivered': 0}", items);
     assert_event(reader, "throttle.set", "{'rate': %d.0, 'max_lag': 10.0}", rate);
     assert_true(seconds_in(reader, "step.finished", "seconds") >= (double)(items - 1) / rate);
-    assert_true(seconds_in(reader, "step.finished", "seconds_held") > 0);
     assert_true(event_integer(reader, "step.finished", "commits") * (rate / 2 + 1) >= items);
 }
 
 static void the_rate_holds_across_workers_with_every_handler(Fixture *fixture) {
     documents_generate(fixture->db, "source", 300, "'n': 1");
     start_own_broker(fixture);
-    start_worker(fixture);
+    start_worker(fixture, "CHUNKLINE_THREADS=2");
     start_worker(fixture, "CHUNKLINE_THREADS=3");
+    // A worker that takes a unit up must leave the last one's session alone.
     fail_point_set(fixture, "'alwaysOn'",
                    "'appName': 'chunkline-worker', 'failCommands': ['killSessions'], 'errorCode': 8");
     for (const char *const *handler = WORDS("chunks", "remote", "local"); *handler; handler++) {
@@ -91,6 +91,7 @@ static void an_order_takes_effect_at_once_and_outlasts_a_restart(Fixture *fixtur
     assert_event(first, "throttle.set", "{'rate': 0.002, 'max_lag': 'off'}");
     assert_exits(start_chunkline(fixture, "stop", "paced"), 0);
     assert_exits(first, 3);
+    assert_true(seconds_in(first, "step.finished", "seconds_held") > 0);
 
     Process *second = start_chunkline(fixture, "run", job_with(fixture, COPYING, "rate: off, max_lag: 30"));
     event_await(second, "throttle.set");
