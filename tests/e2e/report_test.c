@@ -103,7 +103,7 @@ static void users_data_stays_text(Fixture *fixture) {
         "   partition: {by: custom}, listeners: [hooks.lua], next: {'<u>': '<next>'},\n"
         "   process: [{lua: 'function process(doc, ctx) error(\"bad \" .. ctx.params.p, 0) end'}]}\n"
         "- {name: '<next>', pause: 'See ${params.p}'}\n");
-    exited(start_chunkline(fixture, "run", job, "p=" MARKUP), 3);
+    exited(start_chunkline(fixture, "run", job, fixture_text(fixture, "p=%s", MARKUP)), 3);
     ReportPage page = report_page(fixture, "<job>");
     g_autoptr(GString) text = g_string_new(page.text);
     g_string_replace(text, MARKUP, "@", 0);
