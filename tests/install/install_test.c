@@ -122,6 +122,8 @@ static void assert_completion_follows_the_table(Fixture *fixture, const char *pr
     }
     fixture_file(fixture, "job.txt", "not a job");
     assert_string_equal(completions(fixture, prefix, "chunkline run --again jo"), "job.yaml\n");
+    assert_string_equal(completions(fixture, prefix, "chunkline preview --items = 5 jo"), "job.yaml\n");
+    assert_string_equal(completions(fixture, prefix, "chunkline throttle cards ra"), "rate=\n");
     assert_string_equal(completions(fixture, prefix, "chunkline replay jo"), "\n");
     assert_string_equal(completions(fixture, prefix, "chunkline replay cards jo"), "job.yaml\n");
     assert_string_equal(completions(fixture, prefix, "chunkline nonsense jo"), "\n");
