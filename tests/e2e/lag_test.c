@@ -114,6 +114,7 @@ static void a_lagging_secondary_holds_the_job_and_a_delayed_one_does_not(Fixture
 // Its URI names the primary alone.
 static void a_range_that_is_out_is_held_too_until_the_limit_is_lifted(Fixture *fixture) {
     documents_generate(fixture->db, "source", 5000, "'n': 1");
+    db_do(fixture->db, "{'create': 'target'}");
     fail_point_set(fixture, "'alwaysOn'",
                    "'appName': 'chunkline-worker', 'failCommands': ['insert'], 'namespace': '@db.target', "
                    "'blockConnection': true, 'blockTimeMS': 50");

@@ -82,6 +82,7 @@ static void items_are_folded_and_groups_written_at_the_rate(Fixture *fixture) {
 
 static void an_order_takes_effect_at_once_and_outlasts_a_restart(Fixture *fixture) {
     documents_generate(fixture->db, "source", 50, "'n': 1");
+    db_do(fixture->db, "{'create': 'target'}");
     Process *first = start_chunkline(fixture, "run", job_with(fixture, COPYING, "rate: 0.001"));
     WAIT_UNTIL(db_count(fixture->db, "target", "{}") == 1);
     WAIT_UNTIL(strstr(process_log(first), "held by the throttle"));
@@ -105,6 +106,7 @@ static void an_order_takes_effect_at_once_and_outlasts_a_restart(Fixture *fixtur
 
 static void a_new_rate_reaches_a_range_that_is_out(Fixture *fixture) {
     documents_generate(fixture->db, "source", 5000, "'n': 1");
+    db_do(fixture->db, "{'create': 'target'}");
     fail_point_set(fixture, "'alwaysOn'",
                    "'appName': 'chunkline-worker', 'failCommands': ['insert'], 'namespace': '@db.target', "
                    "'blockConnection': true, 'blockTimeMS': 50");
