@@ -4,7 +4,7 @@
 #include "tests/support/driver.h"
 #include "tests/support/give_up.h"
 
-constexpr int64_t BATCH_ENTRIES = 10'000;
+constexpr size_t BATCH_BYTES = 2 << 20;
 constexpr uint32_t SEED = 2024;
 
 // A repeated word is drawn more often.
@@ -39,19 +39,66 @@ static void append_amount(bson_t *entry, int32_t cents) {
     BSON_APPEND_DECIMAL128(entry, "amount", &amount);
 }
 
+// Random letters, so that the server cannot compress them away.
+static void append_notes(bson_t *entry, size_t size, GRand *random) {
+    g_autofree guchar *noise = g_malloc(size);
+    for (size_t offset = 0; offset + sizeof(guint32) <= size; offset += sizeof(guint32)) {
+        memcpy(noise + offset, &(guint32){g_rand_int(random)}, sizeof(guint32));
+    }
+    g_autofree char *notes = g_base64_encode(noise, size / 4 * 3);
+    BSON_APPEND_UTF8(entry, "notes", notes);
+}
+
+// Two elements at each level.
+static void append_tree(bson_t *parent, const char *name, int levels, GRand *random) {
+    if (levels == 0) {
+        BSON_APPEND_INT32(parent, name, g_rand_int_range(random, 0, 1000));
+        return;
+    }
+    g_autoptr(bson_t) array = bson_new();
+    append_tree(array, "0", levels - 1, random);
+    append_tree(array, "1", levels - 1, random);
+    BSON_APPEND_ARRAY(parent, name, array);
+}
+
+static void append_extras(bson_t *entry, LedgerForm form, GRand *random) {
+    if (form == LEDGER_2_KB || form == LEDGER_100_KB) {
+        append_notes(entry, (form == LEDGER_2_KB ? 2000 : 100'000) - entry->len, random);
+    } else if (form == LEDGER_DEEP_ARRAYS) {
+        append_tree(entry, "splits", 7, random);
+    }
+    for (uint32_t field = bson_count_keys(entry); form == LEDGER_200_FIELDS && field < 200; field++) {
+        char name[16];
+        g_snprintf(name, sizeof name, "f%u", field);
+        BSON_APPEND_INT32(entry, name, g_rand_int_range(random, 0, 1000));
+    }
+}
+
 static void fill_entry(bson_t *entry, LedgerShape shape, int64_t number, GRand *random) {
     double share = (double)number / (double)shape.entries;
+    if (shape.form == LEDGER_SKEWED) {
+        share = MAX(share / shape.days, (share * 2) - 1);
+    }
     int64_t at = LEDGER_START_MS + (int64_t)(share * (double)(shape.days * LEDGER_DAY_MS));
-    append_id(entry, at, number);
+    if (shape.form == LEDGER_STRING_IDS) {
+        uint32_t prefix = g_rand_int(random);
+        append_text(entry, "_id", "%08x-%08x-%" PRIx64, prefix, (uint32_t)at, number);
+    } else {
+        append_id(entry, at, number);
+    }
     BSON_APPEND_DATE_TIME(entry, "at", at);
     append_text(entry, "account", "ACC-%06d", g_rand_int_range(random, 0, shape.accounts));
     bson_append_utf8(entry, "kind", -1, DRAW(random, KINDS), -1);
     append_amount(entry, g_rand_int_range(random, -200'000, 500'000));
+    if (shape.form == LEDGER_100_B) {
+        return;
+    }
     bson_append_utf8(entry, "currency", -1, DRAW(random, CURRENCIES), -1);
     append_text(entry, "counterparty", "CP-%05d", g_rand_int_range(random, 0, 50'000));
     BSON_APPEND_INT64(entry, "reference", number);
     const char *purpose = DRAW(random, PURPOSES);
     append_text(entry, "memo", "%s %08X", purpose, g_rand_int(random));
+    append_extras(entry, shape.form, random);
 }
 
 void ledger_generate(mongoc_database_t *db, const char *collection, LedgerShape shape) {
@@ -60,12 +107,12 @@ void ledger_generate(mongoc_database_t *db, const char *collection, LedgerShape 
     g_autoptr(mongoc_collection_t) target = mongoc_database_get_collection(db, collection);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
     g_autoptr(bson_t) entry = bson_new();
-    for (int64_t first = 0; first < shape.entries; first += BATCH_ENTRIES) {
+    for (int64_t number = 0; number < shape.entries;) {
         g_autoptr(mongoc_bulk_operation_t) bulk =
             mongoc_collection_create_bulk_operation_with_opts(target, nullptr);
-        for (int64_t number = first; number < MIN(first + BATCH_ENTRIES, shape.entries); number++) {
+        for (size_t bytes = 0; bytes < BATCH_BYTES && number < shape.entries; bytes += entry->len) {
             bson_reinit(entry);
-            fill_entry(entry, shape, number, random);
+            fill_entry(entry, shape, number++, random);
             mongoc_bulk_operation_insert(bulk, entry);
         }
         bson_error_t error;
