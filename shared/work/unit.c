@@ -1,11 +1,8 @@
 #include "shared/work/unit.h"
 
-#include "shared/mongo/freshness.h"
 #include "shared/node/log.h"
-#include "shared/node/settings.h"
 #include "shared/work/pass.h"
-
-constexpr size_t MEMORY_PER_CACHE = 5;
+#include "shared/work/surround.h"
 
 static void unit_release(Unit *unit) {
     bson_destroy(unit->collected);
@@ -36,7 +33,6 @@ static bool check_origin(Unit *unit, Client *client, Error *error) {
                                 client->connection->label);
 }
 
-// From the primary, as each query would wait for a secondary to catch up.
 static bool search(Unit *unit, const char *collection, Value filter, Found found, void *context,
                    Error *error) {
     const Namespace *source = step_home(unit->step);
@@ -45,21 +41,8 @@ static bool search(Unit *unit, const char *collection, Value filter, Found found
         return false;
     }
     g_auto(Client) client = client_open(connection);
-    g_autoptr(bson_t) query = value_to_bson(filter);
-    // The server's first batch would hold 101 documents.
-    g_autoptr(bson_t) options = BCON_NEW("batchSize", BCON_INT32(INT32_MAX));
-    if (!check_origin(unit, &client, error) ||
-        !freshness_await(&client, source->database, collection, READ_PRIMARY, options, error)) {
-        return false;
-    }
-    g_autoptr(Cursor) cursor =
-        client_find(&client, source->database, collection, query, options, READ_PRIMARY);
-    for (Value document; cursor_next(cursor, &document, error);) {
-        if (value_missing(document) || !found(context, document)) {
-            return true;
-        }
-    }
-    return false;
+    return check_origin(unit, &client, error) &&
+           surround_search(&client, unit->step, collection, filter, found, context, error);
 }
 
 // An item that waits for the database is not stuck, so its pulse is even meanwhile.
@@ -74,23 +57,9 @@ static bool find_beside_source(void *self, const char *collection, Value filter,
 }
 
 static void surround(Unit *unit, const char *cache_scope) {
-    const Assignment *assignment = &unit->assignment;
-    const Settings *settings = settings_of_process();
-    step_definition_fix_clock(unit->step, assignment->now);
-    pipeline_surround(
-        unit->pipeline,
-        &(Surroundings){
-            .now = assignment->now,
-            .job = assignment->job,
-            .instance = assignment->instance,
-            .step = unit->step->name,
-            .params = assignment->params,
-            .partition = duty_reads_source(assignment->duty) ? assignment->context : (Value){},
-            .job_context = assignment->job_context,
-            .step_context = assignment->step_context,
-            .keeps_fields = unit->step->mode == WRITE_UPDATE,
-            .database = {find_beside_source, unit, cache_scope, settings->memory_bytes / MEMORY_PER_CACHE},
-            .plugin_folder = settings->plugins});
+    step_definition_fix_clock(unit->step, unit->assignment.now);
+    surround_pipeline(unit->pipeline, unit->step, &unit->assignment,
+                      (Database){.find = find_beside_source, .self = unit, .cache_scope = cache_scope});
 }
 
 // Each part of a peer's message may be sound while they do not fit together.
