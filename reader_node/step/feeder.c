@@ -4,8 +4,6 @@
 #include "shared/source/position.h"
 #include "shared/source/scan.h"
 
-constexpr size_t LARGEST_CHUNK_BYTES = 4 << 20;
-
 struct Feeder {
     const Shift *shift;
     GPtrArray *ranges; // as chunks with no items; a copy, because the plan changes under us
@@ -37,8 +35,8 @@ static bool put(Feeder *feeder, Chunk *chunk) {
 // A chunk that is folded costs a commit of its own, and leaves little to write.
 static size_t chunk_bytes(const Shift *shift) {
     return shift->run->step->chunk_size || shift->plan->duty == DUTY_FOLD
-               ? LARGEST_CHUNK_BYTES
-               : write_path_commit_bytes(shift->assignment.path);
+               ? LARGEST_COMMIT_BYTES
+               : shift->assignment.commit_bytes;
 }
 
 static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {

@@ -1,4 +1,5 @@
 #include "reader_node/step/shift.h"
+#include "reader_node/step/sizing.h"
 
 static Place place_of(const StepRun *run, Collection collection, const char *uuid_field) {
     return (Place){collection.database, collection.name, step_run_field(run, uuid_field)};
@@ -26,6 +27,8 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
                                          [DUTY_PUBLISH] = {destination, target}};
     bson_t *job_context = turn_job_context(run->turn);
     bson_t *step_context = bson_copy(run->turn->context);
+    bson_t *projection = plan->duty == DUTY_FOLD ? sizing_projection(run->survey) : bson_new();
+    WritePath path = path_of(run, plan->duty);
     return (Shift){
         run,
         phase,
@@ -34,6 +37,7 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
         intake,
         job_context,
         step_context,
+        projection,
         {.job = run->scope.job,
          .instance = run->scope.instance,
          .step = value_of_bson(run->step->document),
@@ -45,11 +49,11 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
          .duty = plan->duty,
          .source = routes[plan->duty][0],
          .index = run->survey->field_index,
-         .level = level,
+         .projection = value_of_bson(projection), .level = level,
          .destination = routes[plan->duty][1],
          .shard_key = duty_gives_results(plan->duty) ? value_of_bson(run->survey->shard_key) : (Value){},
          .origin = source,
-         .path = path_of(run, plan->duty),
+         .path = path, .commit_bytes = sizing_commit_bytes(run->survey, path),
          .id_seed = run->id_seed,
          .plan = plan->id}};
 }
@@ -57,6 +61,7 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
 void shift_release(Shift *shift) {
     bson_destroy(shift->job_context);
     bson_destroy(shift->step_context);
+    bson_destroy(shift->projection);
 }
 
 Counts shift_step_counts(const Shift *shift) {

@@ -13,6 +13,7 @@ typedef struct {
     Intake *intake;
     bson_t *job_context; // copies, for the assignment
     bson_t *step_context;
+    bson_t *projection;
     Assignment assignment; // what all its units share
 } Shift;
 

@@ -7,6 +7,7 @@
 #include "reader_node/step/resumption.h"
 #include "shared/source/scan.h"
 #include "shared/step/keys.h"
+#include "reader_node/step/sizing.h"
 
 static Value field_of(const Subject *subject, const char *path) {
     return value_at_path(value_of_bson(subject->record), path);
@@ -120,6 +121,7 @@ bool subject_open(Subject *subject, size_t index, Error *error) {
                                 "the target is held against the step as it is now", &change)) {
         LOG_WARNING_EVENT("verify.changed", &subject->scope, nullptr, "%s", change.message);
     }
+    subject->projection = sizing_projection(subject->survey);
     subject->id_seed = chunk_step_id_seed(execution, step);
     step_definition_fix_clock(subject->survey->step, execution->created_at);
     subject->excuses = excuses_read(execution, subject->record, error);
@@ -131,6 +133,7 @@ void subject_release(Subject *subject) {
     g_clear_pointer(&subject->plan, plan_destroy);
     g_clear_pointer(&subject->survey, survey_destroy);
     g_free(subject->id_seed);
+    bson_destroy(subject->projection);
 }
 
 StepDefinition *subject_bind(const Subject *subject, const Partition *partition, Error *error) {

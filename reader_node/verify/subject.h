@@ -14,6 +14,7 @@ typedef struct {
     const bson_t *record; // empty if the step has not started
     Survey *survey;
     const StepDefinition *step;
+    bson_t *projection;
     char *id_seed;
     Plan *plan;
     Excuses *excuses;

@@ -102,6 +102,7 @@ static bool open_lane(const Subject *subject, Lane *lane, Range range, Error *er
     }
     if (partition) {
         Assignment assignment = subject_assignment(subject, DUTY_WRITE, partition);
+        assignment.projection = value_of_bson(subject->projection);
         lane->step = subject_bind(subject, partition, error);
         lane->source = lane->step ? scan_open_step(lane->step, &assignment, range, error) : nullptr;
     }

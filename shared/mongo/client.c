@@ -40,12 +40,23 @@ static bson_t *options_with_session(const Client *client, const bson_t *others) 
     return options;
 }
 
+static void note_round_trip(Connection *connection, int64_t microseconds) {
+    int64_t shortest = connection->round_trip_us;
+    if (shortest == 0 || microseconds < shortest) {
+        connection->round_trip_us = microseconds;
+    }
+}
+
 static bson_t *run(Client *client, const char *database, const bson_t *command, const bson_t *options,
                    Error *error) {
     bson_t reply;
     bson_error_t cause;
+    int64_t sent_at = g_get_monotonic_time();
     bool done =
         mongoc_client_command_with_opts(client->driver, database, command, nullptr, options, &reply, &cause);
+    if (done) {
+        note_round_trip(client->connection, g_get_monotonic_time() - sent_at);
+    }
     Value concern_error = value_field(value_of_bson(&reply), "writeConcernError");
     if (!done) {
         failure_of_driver(error, &cause, &reply);

@@ -12,6 +12,7 @@ typedef struct {
     mongoc_uri_t *uri;
     mongoc_client_pool_t *pool;
     int64_t patience_ms; // how long to keep trying
+    _Atomic int64_t round_trip_us; // the shortest so far, or 0
     _Atomic int64_t gave_up_at;
     _Atomic int64_t complained_at;
     bson_t *_Atomic user; // {uid}, by which the server knows whose a session is; see sessions.h

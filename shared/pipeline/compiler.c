@@ -30,7 +30,8 @@ void compiler_note_input(Compiler *compiler, const char *name) {
     if (compiler->past_group) {
         return;
     }
-    if (!name) {
+    // No projection can name the others.
+    if (!name || !*name || *name == '$') {
         compiler->reads_whole_item = true;
         return;
     }

@@ -39,8 +39,10 @@ static Value last_id_of_value(const Scan *scan) {
     return is_last ? scan->end_id : (Value){};
 }
 
-static bson_t *wanted(const Scan *scan, bson_t *bounds) {
-    return filter_both(value_to_bson(scan->spec.filter), bounds);
+static void find_within(Scan *scan, bson_t *bounds, bson_t *options) {
+    const ScanSpec *spec = &scan->spec;
+    value_append_to(options, "projection", spec->projection);
+    stream_find(&scan->stream, spec->place, filter_both(value_to_bson(spec->filter), bounds), options, spec->from);
 }
 
 static void open_by_field(Scan *scan) {
@@ -49,7 +51,7 @@ static void open_by_field(Scan *scan) {
     value_append_to(options, "hint", value_field(spec->index, "name"));
     bson_t *bounds =
         filter_between(spec->field, scan->value, (Edge){scan->end_value, !value_missing(scan->end_id)});
-    stream_find(&scan->stream, spec->place, wanted(scan, bounds), options, spec->from);
+    find_within(scan, bounds, options);
 }
 
 // The server either reads all documents of the value and sorts them, or walks the range of `_id`.
@@ -76,7 +78,7 @@ static void open_by_id(Scan *scan) {
         }
         bounds = filter_both(one_value, bounds);
     }
-    stream_find(&scan->stream, spec->place, wanted(scan, bounds), options, spec->from);
+    find_within(scan, bounds, options);
 }
 
 static bool next_by_id(Scan *scan, Value *item, Error *error) {
@@ -239,7 +241,7 @@ Source *scan_open_step(const StepDefinition *step, const Assignment *assignment,
     ScanSpec spec = {.connection = connection_named(step->source.connection, error),
                      .place = assignment->source,
                      .from = READ_AS_URI_SAYS,
-                     .filter = step->filter,
+                     .filter = step->filter, .projection = assignment->projection,
                      .field = scan_order_field(step),
                      .index = assignment->index,
                      .retry_limit = step->retry_limit,

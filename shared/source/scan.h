@@ -13,6 +13,7 @@ typedef struct {
     Place place;
     ReadFrom from;
     Value filter;      // may be missing
+    Value projection;  // may be missing; it keeps `_id` and `field`
     const char *field; // as in position.h
     Value index;       // {name, key} of an index that starts with `field`
     int64_t retry_limit;

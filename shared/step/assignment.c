@@ -37,11 +37,13 @@ GBytes *assignment_encode(const Assignment *assignment) {
     BSON_APPEND_INT32(document, "duty", assignment->duty);
     append_place(document, "source", assignment->source);
     value_append_to(document, "index", assignment->index);
+    value_append_to(document, "projection", assignment->projection);
     BSON_APPEND_INT64(document, "level", assignment->level);
     append_place(document, "destination", assignment->destination);
     value_append_to(document, "shard_key", assignment->shard_key);
     append_place(document, "origin", assignment->origin);
     BSON_APPEND_INT32(document, "path", assignment->path);
+    BSON_APPEND_INT64(document, "commit_bytes", (int64_t)assignment->commit_bytes);
     BSON_APPEND_UTF8(document, "id_seed", assignment->id_seed);
     BSON_APPEND_UTF8(document, "plan", assignment->plan);
     BSON_APPEND_INT64(document, "ticket", assignment->ticket);
@@ -61,6 +63,7 @@ GBytes *assignment_encode(const Assignment *assignment) {
 bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
     Value document = document_in(body);
     int64_t allowance = value_integer(value_field(document, "allowance"));
+    size_t commit_bytes = (size_t)value_integer(value_field(document, "commit_bytes"));
     *assignment = (Assignment){.job = value_text(value_field(document, "job")),
                                .instance = value_text(value_field(document, "instance")),
                                .step = value_field(document, "step"),
@@ -74,12 +77,12 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
                                .duty = (Duty)value_integer(value_field(document, "duty")),
                                .source = place_from(value_field(document, "source")),
                                .index = value_field(document, "index"),
-                               .level = value_integer(value_field(document, "level")),
+                               .projection = value_field(document, "projection"), .level = value_integer(value_field(document, "level")),
                                .destination = place_from(value_field(document, "destination")),
                                .shard_key = value_field(document, "shard_key"),
                                .origin = place_from(value_field(document, "origin")),
                                .path = (WritePath)value_integer(value_field(document, "path")),
-                               .id_seed = value_text(value_field(document, "id_seed")),
+                               .commit_bytes = CLAMP(commit_bytes, write_path_commit_bytes(PATH_TRANSACTION), LARGEST_COMMIT_BYTES), .id_seed = value_text(value_field(document, "id_seed")),
                                .plan = value_text(value_field(document, "plan")),
                                .ticket = value_integer(value_field(document, "ticket")),
                                .partition = value_integer(value_field(document, "partition")),

@@ -44,6 +44,8 @@ static inline size_t write_path_commit_bytes(WritePath path) {
     return path == PATH_BY_KEY ? 2 << 20 : 1 << 20;
 }
 
+constexpr size_t LARGEST_COMMIT_BYTES = 4 << 20;
+
 typedef struct {
     const char *job;
     const char *instance;
@@ -56,11 +58,13 @@ typedef struct {
     Duty duty;
     Place source;      // on the target's connection, unless the duty reads the step's source
     Value index;       // {name, key} of the source's index on the partition's field
+    Value projection;  // of the source's items; missing or empty for all their fields
     int64_t level;     // of the partial groups that are read
     Place destination; // on the target's connection
     Value shard_key;   // of the destination; may be missing
     Place origin;      // the step's source, whatever the duty; its UUID may be missing
     WritePath path;
+    size_t commit_bytes; // of a range's items
     const char *id_seed;
 
     const char *plan;

@@ -213,7 +213,7 @@ static bool work_through_range(Pass *pass, Range range, Error *error) {
         GBytes *items =
             value_missing(pass->after)
                 ? g_bytes_new(nullptr, 0)
-                : source_take(source, &pass->after, write_path_commit_bytes(unit->assignment.path),
+                : source_take(source, &pass->after, unit->assignment.commit_bytes,
                               tray_size(pass), error);
         pass->first = 0;
         pass->tray_number = pass->bench.counts.read;

@@ -1,4 +1,5 @@
 // `$group` gives the server's own result, however the source is cut up.
+#include "tests/support/partitioned.h"
 #include "tests/support/tally.h"
 
 static const char IN_ORDER[] =
@@ -41,6 +42,21 @@ static void groups_span_partitions_and_chunks_in_source_order(Fixture *fixture) 
         tally.process = process;
         assert_int_equal(assert_runs(fixture, tally), 7);
     }
+}
+
+static void only_the_needed_fields_of_large_documents_are_read(Fixture *fixture) {
+    constexpr int COUNT = 200;
+    constexpr int PADDING = 8192;
+    documents_generate(fixture->db, "source", COUNT,
+                       "'at': {'$toDate': {'$multiply': [{'$mod': ['$_id', 50]}, 3600000.0]}}, "
+                       "'party': {'code': {'$mod': ['$_id', 7]}}, 'padding': %s",
+                       letters(fixture, PADDING));
+    source_index(fixture, "'at': 1", "");
+    const char *process = fixture_text(fixture, "{'$group': {'_id': '$party.code', %s}}", IN_ORDER);
+    profile_start(fixture);
+    assert_int_equal(assert_runs(fixture, (Tally){.partition = "by: day", .process = process}), 7);
+    assert_in_range(profile_sum(fixture, "chunkline-worker", "source", "responseLength"), COUNT,
+                    COUNT * PADDING / 20);
 }
 
 static void keys_of_every_type_merge_across_runs(Fixture *fixture) {
@@ -153,6 +169,7 @@ static void a_standalone_server_is_refused_for_groups_and_for_a_scope(Fixture *f
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(groups_span_partitions_and_chunks_in_source_order),
+        END_TO_END(only_the_needed_fields_of_large_documents_are_read),
         END_TO_END(keys_of_every_type_merge_across_runs),
         END_TO_END(large_groups_merge_until_they_outgrow_a_document),
         END_TO_END(more_groups_than_memory_holds_merge_in_ranges),

@@ -64,7 +64,7 @@ static bool note_path(Compiler *compiler, const Clause *clause, Error *error) {
     if (!clause->nested) {
         char *first = compiler_own(compiler, g_strndup(clause->path, strcspn(clause->path, ".")), g_free);
         // No projection can ask for such a name.
-        compiler_note_input(compiler, *first && *first != '$' ? first : nullptr);
+        compiler_note_input(compiler, first);
     }
     return true;
 }
