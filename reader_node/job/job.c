@@ -7,8 +7,7 @@
 #include "reader_node/job/step_template.h"
 #include "reader_node/job/yaml.h"
 
-static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps", "listeners"),
-                                    nullptr};
+static const Vocabulary JOB_KEYS = {"top-level key", WORD_LIST("job", "params", "steps", "listeners")};
 
 struct Job {
     char *path;

@@ -47,8 +47,8 @@ static bool check_count(const Placeholder *placeholder, Error *error) {
     }
     g_strv_builder_add(builder, "exit_status");
     g_auto(GStrv) known = g_strv_builder_end(builder);
-    return vocabulary_find(&(Vocabulary){"count", (const char *const *)known, nullptr},
-                           late_count_name(placeholder), nullptr, nullptr, error);
+    return vocabulary_find(&(Vocabulary){"count", (const char *const *)known}, late_count_name(placeholder),
+                           nullptr, nullptr, error);
 }
 
 static bool check_step(const GPtrArray *outline, const bool *earlier, const Placeholder *placeholder,
@@ -62,7 +62,7 @@ static bool check_step(const GPtrArray *outline, const bool *earlier, const Plac
         names[index] = outline_step(outline, index)->name;
     }
     size_t index = 0;
-    return vocabulary_find(&(Vocabulary){"step", names, nullptr}, name, nullptr, &index, error) &&
+    return vocabulary_find(&(Vocabulary){"step", names}, name, nullptr, &index, error) &&
            check_count(placeholder, error) &&
            (earlier[index] ||
             FAIL(error, ERROR_USAGE, "`%s` cannot have ended before this step starts; name an earlier step",

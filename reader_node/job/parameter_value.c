@@ -7,8 +7,7 @@
 const Vocabulary PARAMETER_TYPES = {
     "parameter type",
     WORD_LIST([PARAMETER_STRING] = "string", [PARAMETER_INT] = "int", [PARAMETER_DECIMAL] = "decimal",
-              [PARAMETER_BOOL] = "bool", [PARAMETER_DATE] = "date"),
-    nullptr};
+              [PARAMETER_BOOL] = "bool", [PARAMETER_DATE] = "date")};
 
 const char *parameter_type_example(ParameterType type) {
     static const char *const EXAMPLES[] = {[PARAMETER_STRING] = "TEXT",

@@ -7,8 +7,7 @@
 constexpr size_t MAX_PARAMETERS = 256;
 constexpr char VARIABLE_PREFIX[] = "CHUNKLINE_PARAM_";
 
-static const Vocabulary DECLARATION_KEYS = {"parameter key", WORD_LIST("type", "default", "identifying"),
-                                            nullptr};
+static const Vocabulary DECLARATION_KEYS = {"parameter key", WORD_LIST("type", "default", "identifying")};
 
 // In order of precedence.
 typedef enum {

@@ -7,9 +7,9 @@
 #define FLOW_KEYS "name", "next", "start_limit", "run_on_restart", "listeners"
 
 static const Vocabulary KEYS_OF_KINDS[] = {
-    [STEP_TASK] = {"key of a `task` step", WORD_LIST("task", "retry_limit", FLOW_KEYS), nullptr},
-    [STEP_PAUSE] = {"key of a `pause` step", WORD_LIST("pause", FLOW_KEYS), nullptr},
-    [STEP_PARALLEL] = {"key of a `parallel` step", WORD_LIST("parallel", FLOW_KEYS), nullptr}};
+    [STEP_TASK] = {"key of a `task` step", WORD_LIST("task", "retry_limit", FLOW_KEYS)},
+    [STEP_PAUSE] = {"key of a `pause` step", WORD_LIST("pause", FLOW_KEYS)},
+    [STEP_PARALLEL] = {"key of a `parallel` step", WORD_LIST("parallel", FLOW_KEYS)}};
 
 // A step that reads a share of its source suggests that only that share of the target is meant to go.
 static bool check_scope_is_stated(const YamlNode *node, const StepDefinition *step, Error *error) {

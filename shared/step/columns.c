@@ -5,11 +5,9 @@
 constexpr guint MAX_NAME_PARTS = 50;
 
 static const Vocabulary TYPES = {
-    "column type",
-    WORD_LIST([COLUMN_STRING] = "string", [COLUMN_INT] = "int", [COLUMN_LONG] = "long",
-              [COLUMN_DOUBLE] = "double", [COLUMN_DECIMAL] = "decimal", [COLUMN_BOOL] = "bool",
-              [COLUMN_DATE] = "date", [COLUMN_OBJECT_ID] = "objectId"),
-    nullptr};
+    "column type", WORD_LIST([COLUMN_STRING] = "string", [COLUMN_INT] = "int", [COLUMN_LONG] = "long",
+                             [COLUMN_DOUBLE] = "double", [COLUMN_DECIMAL] = "decimal", [COLUMN_BOOL] = "bool",
+                             [COLUMN_DATE] = "date", [COLUMN_OBJECT_ID] = "objectId")};
 
 bool column_type_read(Value word, ColumnType *type, Error *error) {
     g_autofree char *text = value_text(word) ? g_strdup(value_text(word)) : value_excerpt(word);

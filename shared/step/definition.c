@@ -11,18 +11,13 @@ constexpr int64_t MAX_RETRY_LIMIT = 1'000'000;
 static const Vocabulary STEP_KEYS = {"step key",
                                      WORD_LIST("name", "read", "partition", "process", "write", "chunk_size",
                                                "retry_limit", "skip_limit", "throttle", "next", "start_limit",
-                                               "run_on_restart", "listeners", "task", "pause", "parallel"),
-                                     nullptr};
-static const Vocabulary READ_KEYS = {"`read` key", WORD_LIST("collection", "connection", "filter", "file"),
-                                     nullptr};
+                                               "run_on_restart", "listeners", "task", "pause", "parallel")};
+static const Vocabulary READ_KEYS = {"`read` key", WORD_LIST("collection", "connection", "filter", "file")};
 static const Vocabulary WRITE_KEYS = {
-    "`write` key", WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty", "file"),
-    nullptr};
+    "`write` key", WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty", "file")};
 static const Vocabulary MODES = {
-    "write mode",
-    WORD_LIST([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild",
-              [WRITE_UPDATE] = "update", [WRITE_DELETE] = "delete"),
-    nullptr};
+    "write mode", WORD_LIST([WRITE_INSERT] = "insert", [WRITE_UPSERT] = "upsert", [WRITE_REBUILD] = "rebuild",
+                            [WRITE_UPDATE] = "update", [WRITE_DELETE] = "delete")};
 
 static const struct {
     const char *key;

@@ -11,7 +11,7 @@ constexpr int64_t MAX_SKIPPED_LINES = 10'000;
     "types", "columns", "delimiter", "quotes", "skip_lines", "date_format", "timezone", "decimal_mark"
 
 static const Vocabulary KEYS = {"key of a `read` with `file`",
-                                WORD_LIST("file", "format", "encoding", TABLE_KEYS), nullptr};
+                                WORD_LIST("file", "format", "encoding", TABLE_KEYS)};
 
 static bool refuse_key(Value read, const char *key, const char *reason, Error *error) {
     return value_missing(value_field(read, key)) ||

@@ -3,10 +3,8 @@
 #include "shared/step/keys.h"
 
 static const Vocabulary FORMATS = {
-    "file format",
-    WORD_LIST([FORMAT_CSV] = "csv", [FORMAT_TSV] = "tsv", [FORMAT_JSONL] = "jsonl", [FORMAT_JSON] = "json",
-              [FORMAT_BSON] = "bson"),
-    nullptr};
+    "file format", WORD_LIST([FORMAT_CSV] = "csv", [FORMAT_TSV] = "tsv", [FORMAT_JSONL] = "jsonl",
+                             [FORMAT_JSON] = "json", [FORMAT_BSON] = "bson")};
 
 const char *file_format_name(FileFormat format) {
     return FORMATS.known[format];

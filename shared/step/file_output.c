@@ -2,8 +2,8 @@
 
 #include "shared/step/keys.h"
 
-static const Vocabulary KEYS = {
-    "`write` key", WORD_LIST("file", "format", "fields", "delimiter", "byte_order_mark"), nullptr};
+static const Vocabulary KEYS = {"`write` key",
+                                WORD_LIST("file", "format", "fields", "delimiter", "byte_order_mark")};
 static const char *const *const KEYS_OF_COLLECTIONS =
     WORD_LIST("collection", "connection", "mode", "key", "scope", "allow_empty");
 static const char *const *const KEYS_OF_TABLES = WORD_LIST("delimiter", "byte_order_mark");

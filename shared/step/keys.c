@@ -15,11 +15,6 @@ bool vocabulary_find(const Vocabulary *vocabulary, const char *word, const void 
             return true;
         }
     }
-    if (vocabulary->planned && g_strv_contains(vocabulary->planned, word)) {
-        g_autofree char *known = g_strjoinv(", ", (char **)vocabulary->known);
-        return FAIL_AT(error, at, "`%s` is not supported by this release; a %s is one of: %s", word,
-                       vocabulary->what, known);
-    }
     g_autofree char *hint = spelling_hint(word, vocabulary->known);
     return FAIL_AT(error, at, "unknown %s `%.100s`; %s", vocabulary->what, word, hint);
 }

@@ -4,11 +4,10 @@
 #include "shared/base/error.h"
 #include "shared/value/value.h"
 
-// The words that may stand in one place. Both lists end with nullptr.
+// The words that may stand in one place. The list ends with nullptr.
 typedef struct {
     const char *what; // as in "unknown key of `read`"
     const char *const *known;
-    const char *const *planned; // named by the interface, but not built yet; may be nullptr
 } Vocabulary;
 
 #define WORD_LIST(...) ((const char *const[]){__VA_ARGS__, nullptr})

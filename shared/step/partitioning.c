@@ -6,14 +6,13 @@
 #include "shared/value/order.h"
 
 static const Vocabulary KEYS = {
-    "`partition` key", WORD_LIST("field", "by", "count", "from", "to", "timezone", "grid", "handler"),
-    nullptr};
+    "`partition` key", WORD_LIST("field", "by", "count", "from", "to", "timezone", "grid", "handler")};
 // In the order of Split, from SPLIT_YEAR on.
-static const Vocabulary UNITS = {"partition unit", WORD_LIST("year", "month", "day", "hour", "key", "custom"),
-                                 nullptr};
+static const Vocabulary UNITS = {"partition unit",
+                                 WORD_LIST("year", "month", "day", "hour", "key", "custom")};
 static const Vocabulary HANDLERS = {
-    "handler", WORD_LIST([HANDLER_CHUNKS] = "chunks", [HANDLER_REMOTE] = "remote", [HANDLER_LOCAL] = "local"),
-    nullptr};
+    "handler",
+    WORD_LIST([HANDLER_CHUNKS] = "chunks", [HANDLER_REMOTE] = "remote", [HANDLER_LOCAL] = "local")};
 
 const char *split_name(Split split) {
     return split == SPLIT_NONE ? "none" : UNITS.known[split - SPLIT_YEAR];

@@ -4,8 +4,10 @@
 
 // The numbers that follow the version and the type, in their order on the wire.
 static const size_t NUMBERS[] = {
-    offsetof(Header, reader), offsetof(Header, unit),  offsetof(Header, attempt), offsetof(Header, bytes),
-    offsetof(Header, items),  offsetof(Header, flags), offsetof(Header, threads), offsetof(Header, lease_ms)};
+    offsetof(Header, reader),        offsetof(Header, unit),      offsetof(Header, attempt),
+    offsetof(Header, bytes),         offsetof(Header, items),     offsetof(Header, flags),
+    offsetof(Header, threads),       offsetof(Header, lease_ms),  offsetof(Header, reading_us),
+    offsetof(Header, processing_us), offsetof(Header, writing_us)};
 constexpr size_t ELEMENTS = G_N_ELEMENTS(NUMBERS) + 3;
 
 Message message_copy(const Message *message) {

@@ -45,6 +45,9 @@ typedef struct {
     uint64_t flags;
     uint64_t threads;
     uint64_t lease_ms;
+    uint64_t reading_us; // the time that an attempt has spent so far
+    uint64_t processing_us;
+    uint64_t writing_us;
     char name[96];
 } Header;
 

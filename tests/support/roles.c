@@ -135,8 +135,10 @@ Process *guarded_run_commands(const Guarded *guarded) {
                     {guarded->viewer, 0, WORDS("chunkline", "rejects", "everything")},
                     {guarded->viewer, 0, WORDS("chunkline", "check", job)},
                     {guarded->viewer, 0, WORDS("chunkline", "preview", job)},
+                    {guarded->viewer, 0, WORDS("chunkline", "report", "everything")},
                     {guarded->reader, 0, WORDS("chunkline", "replay", "everything")},
                     {guarded->reader, 3, WORDS("chunkline", "run", paused, "--again")},
+                    {guarded->reader, 0, WORDS("chunkline", "throttle", "paused", "rate=5")},
                     {guarded->reader, 0, WORDS("chunkline", "approve", "paused")},
                     {guarded->reader, 0, WORDS("chunkline", "abandon", "paused")}};
     Process *failed = nullptr;
