@@ -1,4 +1,5 @@
-// The docs' tables of a job file's keys list what the code accepts, and nothing else.
+// The docs' tables of commands and of a job file's keys list what the code accepts, and nothing else.
+#include "reader_node/command/command.h"
 #include "reader_node/job/job.h"
 #include "shared/step/keys.h"
 #include "tests/support/files.h"
@@ -48,6 +49,17 @@ static unsigned differences(GPtrArray *code, GPtrArray *docs, const char *path) 
 
 static GPtrArray *words_new() {
     return g_ptr_array_new_with_free_func(g_free);
+}
+
+static void the_docs_list_each_command_with_its_operands(void **) {
+    g_autoptr(GPtrArray) code = words_new();
+    for (const Command *command = COMMANDS; command->name; command++) {
+        g_ptr_array_add(code,
+                        g_strchomp(g_strdup_printf("chunkline %s %s", command->name, command->operands)));
+    }
+    g_autoptr(GPtrArray) docs = words_new();
+    add_listed(docs, "docs/configuration.md", "command");
+    assert_int_equal(differences(code, docs, "docs/configuration.md"), 0);
 }
 
 // The job has UNKNOWABLE where a key or a word belongs, so its refusal lists those that the code knows there.
@@ -129,6 +141,7 @@ static void the_docs_list_the_other_keys_and_words(void **) {
 
 int main() {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_docs_list_each_command_with_its_operands),
         cmocka_unit_test(the_docs_list_the_keys_of_a_step),
         cmocka_unit_test(the_docs_list_the_keys_of_a_file_source),
         cmocka_unit_test(the_docs_list_the_other_keys_and_words),
