@@ -205,7 +205,9 @@ static bool run_with_bell(const Shift *shift, int bell, Error *error) {
     DeliveryLimits limits = {.bytes = run->turn->memory_bytes / MEMORY_PER_WINDOW,
                              .ordered = duty_gives_results(duty) && run->survey->ordered,
                              .grid = partition->grid,
-                             .range_credit = duty == DUTY_WRITE ? MAX(WRITING_RANGE_CREDIT, shift->assignment.commit_bytes) : OTHER_RANGE_CREDIT,
+                             .range_credit = duty == DUTY_WRITE
+                                                 ? MAX(WRITING_RANGE_CREDIT, shift->assignment.commit_bytes)
+                                                 : OTHER_RANGE_CREDIT,
                              .returns_pieces = shift->assignment.path == PATH_RETURN};
     g_autoptr(Delivery) delivery = delivery_new(
         shift->plan, limits, (DeliveryOutput){send_to_channel, log_redelivery, analyze, take_in, &conveyor});

@@ -34,9 +34,8 @@ static bool put(Feeder *feeder, Chunk *chunk) {
 
 // A chunk that is folded costs a commit of its own, and leaves little to write.
 static size_t chunk_bytes(const Shift *shift) {
-    return shift->run->step->chunk_size || shift->plan->duty == DUTY_FOLD
-               ? LARGEST_COMMIT_BYTES
-               : shift->assignment.commit_bytes;
+    return shift->run->step->chunk_size || shift->plan->duty == DUTY_FOLD ? LARGEST_COMMIT_BYTES
+                                                                          : shift->assignment.commit_bytes;
 }
 
 static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {

@@ -49,11 +49,13 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
          .duty = plan->duty,
          .source = routes[plan->duty][0],
          .index = run->survey->field_index,
-         .projection = value_of_bson(projection), .level = level,
+         .projection = value_of_bson(projection),
+         .level = level,
          .destination = routes[plan->duty][1],
          .shard_key = duty_gives_results(plan->duty) ? value_of_bson(run->survey->shard_key) : (Value){},
          .origin = source,
-         .path = path, .commit_bytes = sizing_commit_bytes(run->survey, path),
+         .path = path,
+         .commit_bytes = sizing_commit_bytes(run->survey, path),
          .id_seed = run->id_seed,
          .plan = plan->id}};
 }

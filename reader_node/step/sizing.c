@@ -10,7 +10,8 @@ constexpr int64_t ROUND_TRIP_US_PER_COMMIT = 4000;
 constexpr int64_t LEAST_PROJECTED_BYTES = 1024;
 
 size_t sizing_commit_bytes(const Survey *survey, WritePath path) {
-    size_t times = 1 + (size_t)(survey->target.collection.connection->round_trip_us / ROUND_TRIP_US_PER_COMMIT);
+    size_t times =
+        1 + (size_t)(survey->target.collection.connection->round_trip_us / ROUND_TRIP_US_PER_COMMIT);
     return MIN(write_path_commit_bytes(path) * times, LARGEST_COMMIT_BYTES);
 }
 

@@ -5,9 +5,9 @@
 #include "reader_node/repository/plan_store.h"
 #include "reader_node/step/chunk_step.h"
 #include "reader_node/step/resumption.h"
+#include "reader_node/step/sizing.h"
 #include "shared/source/scan.h"
 #include "shared/step/keys.h"
-#include "reader_node/step/sizing.h"
 
 static Value field_of(const Subject *subject, const char *path) {
     return value_at_path(value_of_bson(subject->record), path);

@@ -11,7 +11,7 @@ typedef struct {
     char *label; // the variable and the hosts, for messages
     mongoc_uri_t *uri;
     mongoc_client_pool_t *pool;
-    int64_t patience_ms; // how long to keep trying
+    int64_t patience_ms;           // how long to keep trying
     _Atomic int64_t round_trip_us; // the shortest so far, or 0
     _Atomic int64_t gave_up_at;
     _Atomic int64_t complained_at;

@@ -42,7 +42,8 @@ static Value last_id_of_value(const Scan *scan) {
 static void find_within(Scan *scan, bson_t *bounds, bson_t *options) {
     const ScanSpec *spec = &scan->spec;
     value_append_to(options, "projection", spec->projection);
-    stream_find(&scan->stream, spec->place, filter_both(value_to_bson(spec->filter), bounds), options, spec->from);
+    stream_find(&scan->stream, spec->place, filter_both(value_to_bson(spec->filter), bounds), options,
+                spec->from);
 }
 
 static void open_by_field(Scan *scan) {
@@ -241,7 +242,8 @@ Source *scan_open_step(const StepDefinition *step, const Assignment *assignment,
     ScanSpec spec = {.connection = connection_named(step->source.connection, error),
                      .place = assignment->source,
                      .from = READ_AS_URI_SAYS,
-                     .filter = step->filter, .projection = assignment->projection,
+                     .filter = step->filter,
+                     .projection = assignment->projection,
                      .field = scan_order_field(step),
                      .index = assignment->index,
                      .retry_limit = step->retry_limit,

@@ -213,8 +213,7 @@ static bool work_through_range(Pass *pass, Range range, Error *error) {
         GBytes *items =
             value_missing(pass->after)
                 ? g_bytes_new(nullptr, 0)
-                : source_take(source, &pass->after, unit->assignment.commit_bytes,
-                              tray_size(pass), error);
+                : source_take(source, &pass->after, unit->assignment.commit_bytes, tray_size(pass), error);
         pass->first = 0;
         pass->tray_number = pass->bench.counts.read;
         if (!items || !tray_fill(&pass->tray, items, error) || !work_through_tray(pass, error)) {
