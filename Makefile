@@ -75,7 +75,7 @@ help:
 	@echo 'make tsan     run the tests of every thread under ThreadSanitizer'
 	@echo 'make soak     put one broker and worker through SOAK_JOBS jobs, 1,000 by default'
 	@echo 'make fixture  store what this release leaves in a repository; see docs/testing/stored-data.md'
-	@echo 'make lint     check format, clang-tidy, -fanalyzer and shellcheck'
+	@echo 'make lint     check format, clang-tidy, -fanalyzer, shellcheck and checkstyle'
 	@echo 'make format   format all C'
 
 $(BUILD)/obj/%.o: %.c $(GCC_HEADER)
@@ -239,7 +239,8 @@ analyze:
 lint:
 	@tests/scripts/install-packages.sh --linters
 	clang-format-22 --dry-run --Werror $(C_FILES)
-	shellcheck --external-sources .ci/run tests/scripts/*.sh
+	shellcheck --external-sources .ci/run tests/scripts/*.sh tests/bench/spring/*.sh
+	checkstyle -c tests/bench/spring/checkstyle.xml tests/bench/spring/src
 	$(MAKE) -s $(JOBS) --keep-going tidy analyze
 
 format:

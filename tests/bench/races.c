@@ -65,6 +65,23 @@ static const Contender SCRAPED = {
     .command = "curl --silent --rate 10/s --output /dev/null 'http://127.0.0.1:19570/metrics?[1-100000]' & "
                "CHUNKLINE_METRICS=127.0.0.1:19570 chunkline run \"$JOB\" --again && kill $!"};
 
+static const char BUILD_SPRING[] = "spring/peer.sh --build";
+#define SPRING_JOB(job) .command = "spring/peer.sh " job, .set_up = BUILD_SPRING
+
+static const Contender SPRING_EMPTY = {
+    .name = "spring, empty job", SPRING_JOB("empty"), .output = GIVES_NOTHING};
+#define TUNED_SPRING_JOB(job) SPRING_JOB(job), .cost_target = 0.25, .start = &SPRING_EMPTY
+
+static const Contender SPRING_STATISTICS = {.name = "spring, tuned", TUNED_SPRING_JOB("statistics")};
+const Contender SPRING = {.name = "spring, tuned", TUNED_SPRING_JOB("post")};
+const Contender SPRING_RAW = {.name = "spring, tuned, raw BSON", TUNED_SPRING_JOB("post-raw")};
+const Contender SPRING_DEFAULT_WRITER = {
+    .name = "spring, default MongoItemWriter", SPRING_JOB("post-default-writer"), .start = &SPRING_EMPTY};
+
+// For a job that writes as much as it reads, 90% of the floor will do in place of twice tuned Spring Batch.
+#define SPRING_POSTING {&SPRING, 2}, {&SPRING_RAW, 2}, {&SPRING_DEFAULT_WRITER, 5}, {&SPRING_EMPTY, 0}
+#define SPRING_SUMMING {&SPRING_STATISTICS, 3}, {&SPRING_EMPTY, 0}
+
 static const char TEN_EXPRESSIONS[] =
     "{'$set': {'cents': {'$multiply': ['$amount', 100]}, 'size': {'$abs': '$amount'}, 'gross': {'$add': "
     "['$amount', '$reference']}, "
@@ -85,15 +102,23 @@ const Race RACES[] = {
         .name = "rebuild",
         .job = "jobs/rebuild.yaml",
         .stages = SET_STATUS,
-        .peers =
-            {{&FLOOR_BY_ID, 0.9}, {&FLOOR_NATURAL, 0.9}, {&OUT, 1.4}, {&DUMP_RESTORE, 2.5}, {&SCRAPED, 0}},
+        .peers = {{&FLOOR_BY_ID, 0.9},
+                  {&FLOOR_NATURAL, 0.9},
+                  {&OUT, 1.4},
+                  {&DUMP_RESTORE, 2.5},
+                  {&SCRAPED, 0},
+                  SPRING_POSTING},
     },
     {
         .name = "insert",
         .job = "jobs/insert.yaml",
         .stages = SET_STATUS,
         .live_target = true,
-        .peers = {{&RECEIPTS_BY_ID, 0.9}, {&RECEIPTS_NATURAL, 0.9}, {&MERGE, 5}, {&MERGE_INSERTING, 0}},
+        .peers = {{&RECEIPTS_BY_ID, 0.9},
+                  {&RECEIPTS_NATURAL, 0.9},
+                  {&MERGE, 5},
+                  {&MERGE_INSERTING, 0},
+                  SPRING_POSTING},
     },
     {
         .name = "upsert",
@@ -113,14 +138,14 @@ const Race RACES[] = {
         .name = "statistics",
         .job = "jobs/statistics.yaml",
         .stages = DAILY_TOTALS,
-        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&OUT_AS_BUILT, 0}, {&SCAN, 0}},
+        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&OUT_AS_BUILT, 0}, {&SCAN, 0}, SPRING_SUMMING},
     },
     {
         .name = "statistics-tenfold",
         .job = "jobs/statistics.yaml",
         .stages = DAILY_TOTALS,
         .tenfold = true,
-        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&SCAN, 0}},
+        .peers = {{&OUT, 3}, {&PER_DAY, 3}, {&SCAN, 0}, SPRING_SUMMING},
     },
     {
         .name = "few-groups",

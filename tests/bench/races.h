@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct {
+typedef struct Contender {
     const char *name;
     // For bash, in tests/bench, with the server in $URI. It turns bench.source into bench.target,
     // with $FILE in place of the one in an import, and of the other in an export.
@@ -14,7 +14,11 @@ typedef struct {
         GIVES_COPY, // it can only copy, so its output is compared with the source as it is
         GIVES_NOTHING,
     } output;
-    bool starts_clean; // the race's `preparation` is not for it
+    bool starts_clean;  // the race's `preparation` is not for it
+    const char *set_up; // a command that must have run once, untimed; or nullptr
+    double cost_target; // the most of its CPU time, and of its peak memory, that we should take; 0 for none
+    const struct Contender
+        *start; // the same with nothing to do, which should take little of its time; or nullptr
 } Contender;
 
 typedef struct {
@@ -22,7 +26,7 @@ typedef struct {
     double target; // the least that its time divided by ours should be; 0 for none
 } Entrant;
 
-constexpr size_t MAX_PEERS = 8;
+constexpr size_t MAX_PEERS = 12;
 
 typedef struct {
     const char *name;
@@ -58,5 +62,8 @@ typedef struct {
 extern const Weighing WEIGHINGS[];
 
 extern const Contender CHUNKLINE;
+extern const Contender SPRING;
+extern const Contender SPRING_RAW;
+extern const Contender SPRING_DEFAULT_WRITER;
 extern const Contender FLOOR_NATURAL;
 extern const Contender RECEIPTS_NATURAL;

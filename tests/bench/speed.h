@@ -1,4 +1,4 @@
-// Times the contenders of the chosen races.
+// Times the contenders of the chosen races, and weighs their CPU time and memory.
 #pragma once
 
 #include "tests/bench/choices.h"
@@ -7,5 +7,5 @@
 // Of an array of doubles, which it sorts.
 double median(GArray *seconds);
 
-// Appends a Markdown table to the report, unless nothing was chosen.
+// Appends Markdown tables to the report, unless nothing was chosen.
 void measure_speed(Track *track, const Choices *choices, GString *report);

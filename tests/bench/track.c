@@ -5,8 +5,6 @@
 #include "tests/support/files.h"
 #include "tests/support/give_up.h"
 
-constexpr int LONGEST_RUN_SECONDS = 2 * 60 * 60;
-
 Track track_open(void) {
     mongoc_client_t *client = db_connect(db_test_uri());
     // A debug build, such as conda-forge's, would otherwise slow its own $group by spilling on purpose.
@@ -70,6 +68,11 @@ static void prepare_file(Track *track, const Race *race) {
 }
 
 void track_prepare(Track *track, const Race *race, const Contender *contender, LedgerShape shape) {
+    if (contender->set_up && contender->set_up != track->set_up) {
+        g_printerr("setting up: %s\n", contender->set_up);
+        run_untimed(track, race, contender->set_up);
+        track->set_up = contender->set_up;
+    }
     db_do(track->db, "{'drop': 'target'}");
     db_do(track->db, "{'drop': 'receipts'}");
     choose_source(track, shape);

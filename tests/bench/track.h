@@ -6,6 +6,8 @@
 #include "tests/support/ledger.h"
 #include "tests/support/process.h"
 
+constexpr int LONGEST_RUN_SECONDS = 2 * 60 * 60;
+
 typedef struct {
     char *folder;
     char *file; // $FILE
@@ -15,13 +17,15 @@ typedef struct {
     char *source_name;    // under which the source is kept while another is in use
     const char *expected; // the stages whose output for this source is in `expected`
     const char *input;    // the command whose output for this source is in `file`
+    const char *set_up;   // the contenders' that ran last
 } Track;
 
 Track track_open(void);
 void track_close(Track *track);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Track, track_close)
 
-// Leaves a source of that size, no earlier output, and a server with nothing left to flush.
+// Leaves the contender set up, a source of that size, no earlier output, and a server with nothing left to
+// flush.
 void track_prepare(Track *track, const Race *race, const Contender *contender, LedgerShape shape);
 
 // Starts a command for bash, with the variables that a contender's may use.

@@ -4,4 +4,4 @@ set -euo pipefail
 
 build=$(realpath "${1:?usage: bench.sh BUILD}")
 cd "$(dirname "$0")/../bench"
-PATH=$build/bin:$build/tests/tools:$PATH exec "$build/tests/bench/bench"
+BENCH_BUILD=$build PATH=$build/bin:$build/tests/tools:$PATH exec "$build/tests/bench/bench"

@@ -9,7 +9,7 @@ wanted=(pkg-config libglib2.0-dev libzmq3-dev libczmq-dev libmsgpack-dev libmong
 promtool=
 case "$*" in
 '') ;;
---linters) wanted+=(clang-22 clang-format-22 clang-tidy-22 shellcheck) ;;
+--linters) wanted+=(clang-22 clang-format-22 clang-tidy-22 shellcheck checkstyle) ;;
 --fuzzer) wanted+=(clang-22 libclang-rt-22-dev llvm-22) ;;
 --promtool)
     # with-mongod.sh puts this folder on the PATH.

@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -100,15 +101,24 @@ static bool is_zombie(pid_t id) {
     return !g_file_get_contents(path, &status, nullptr, nullptr) || strstr(status, "State:\tZ");
 }
 
-// Counts the live members of the process's session. As with kill, signal 0 sends nothing.
-static unsigned signal_family(const Process *process, int signal) {
-    unsigned alive = 0;
+GArray *process_family(const Process *process) {
+    GArray *family = g_array_new(false, false, sizeof(pid_t));
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, nullptr);
     for (const char *entry; (entry = g_dir_read_name(processes));) {
         pid_t id = (pid_t)g_ascii_strtoll(entry, nullptr, 10);
-        if (id > 0 && getsid(id) == process->id && !is_zombie(id) && kill(id, signal) == 0) {
-            alive++;
+        if (id > 0 && getsid(id) == process->id && !is_zombie(id)) {
+            g_array_append_val(family, id);
         }
+    }
+    return family;
+}
+
+// Returns how many it reached. As with kill, signal 0 sends nothing.
+static unsigned signal_family(const Process *process, int signal) {
+    unsigned alive = 0;
+    g_autoptr(GArray) family = process_family(process);
+    for (unsigned index = 0; index < family->len; index++) {
+        alive += kill(g_array_index(family, pid_t, index), signal) == 0;
     }
     return alive;
 }
@@ -147,14 +157,18 @@ bool process_running(Process *process) {
     return end.si_pid == 0;
 }
 
-int process_wait_within(Process *process, int seconds) {
+bool process_ends_within(Process *process, int milliseconds) {
     struct pollfd end = {.fd = (int)syscall(SYS_pidfd_open, process->id, 0), .events = POLLIN};
     if (end.fd < 0) {
         give_up("pidfd_open: %s", g_strerror(errno));
     }
-    TEMP_FAILURE_RETRY(poll(&end, 1, seconds * 1000));
+    TEMP_FAILURE_RETRY(poll(&end, 1, milliseconds));
     close(end.fd);
-    if (process_running(process)) {
+    return !process_running(process);
+}
+
+int process_wait_within(Process *process, int seconds) {
+    if (!process_ends_within(process, seconds * 1000)) {
         give_up("%s still runs after %d s", process->name, seconds);
     }
     return process->exit_code;
@@ -171,6 +185,12 @@ int process_stop(Process *process, int signal) {
 
 size_t process_peak_bytes(const Process *process) {
     return (size_t)process->usage.ru_maxrss * 1024;
+}
+
+double process_cpu_seconds(const Process *process) {
+    struct timeval sum;
+    timeradd(&process->usage.ru_utime, &process->usage.ru_stime, &sum);
+    return (double)sum.tv_sec + ((double)sum.tv_usec / G_USEC_PER_SEC);
 }
 
 const char *process_output(Process *process) {

@@ -24,6 +24,10 @@ bool process_running(Process *process);
 
 // How many of the process and its descendants are alive, orphans included.
 unsigned process_family_size(const Process *process);
+GArray *process_family(const Process *process); // their pid_t; the caller frees it
+
+// Waits at most that long.
+bool process_ends_within(Process *process, int milliseconds);
 
 // The exit code, or 128 plus the signal that ended it. Gives up if it does not end in time.
 int process_wait(Process *process);
@@ -34,6 +38,9 @@ int process_stop(Process *process, int signal);
 
 // The peak resident size of a process that has ended.
 size_t process_peak_bytes(const Process *process);
+
+// The user and system time of a process that has ended, with that of the descendants that were waited for.
+double process_cpu_seconds(const Process *process);
 
 // Standard output and standard error so far, valid until the next such call on this process.
 const char *process_output(Process *process);
