@@ -239,7 +239,7 @@ analyze:
 lint:
 	@tests/scripts/install-packages.sh --linters
 	clang-format-22 --dry-run --Werror $(C_FILES)
-	shellcheck --external-sources .ci/run tests/scripts/*.sh tests/bench/spring/*.sh
+	shellcheck --external-sources .ci/run tests/scripts/*.sh tests/bench/*.sh tests/bench/spring/*.sh
 	checkstyle -c tests/bench/spring/checkstyle.xml tests/bench/spring/src
 	$(MAKE) -s $(JOBS) --keep-going tidy analyze
 

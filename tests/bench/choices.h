@@ -4,9 +4,10 @@
 #include <stdint.h>
 
 typedef struct {
-    int64_t entries;  // BENCH_ENTRIES, 1000000: the ledger's size; memory is also taken at ten times it
-    int runs;         // BENCH_RUNS, 3: how many runs give each median
-    const char *rows; // BENCH_ROWS, *: patterns for RACE, `flow-*`, `verify-RACE`, `memory`, `memory-RACE`
+    int64_t entries; // BENCH_ENTRIES, 1000000: the ledger's size; memory is also taken at ten times it
+    int runs;        // BENCH_RUNS, 3: how many runs give each median
+    const char
+        *rows; // BENCH_ROWS, *: patterns for RACE, `engine`, `flow-*`, `verify-RACE`, `memory`, `memory-RACE`
     const char *contenders; // BENCH_CONTENDERS, *: patterns for the contenders' names
 } Choices;
 

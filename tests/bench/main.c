@@ -1,6 +1,7 @@
 // `make bench`: Markdown tables on standard output, progress on standard error. A failed run or a wrong
-// output is an error; a missed target is only reported. races.c, file_races.c, flows.c and verification.c say
-// what runs, choices.h how to pick.
+// output is an error; a missed target is only reported. The files *races.c, engine.c, flows.c and
+// verification.c say what runs, choices.h how to pick.
+#include "tests/bench/engine.h"
 #include "tests/bench/flows.h"
 #include "tests/bench/memory.h"
 #include "tests/bench/speed.h"
@@ -12,6 +13,7 @@ int main(void) {
     g_auto(Track) track = track_open();
     g_autoptr(GString) report = g_string_new("");
     measure_speed(&track, &choices, report);
+    measure_engine(&track, &choices, report);
     measure_flows(&track, &choices, report);
     measure_verification(&track, &choices, report);
     fputs(report->str, stdout); // now, since the memory runs are long

@@ -15,7 +15,8 @@ enum {
 
 static const char *const PROGRAMS[NODES] = {"chunkline-reader", "chunkline-broker", "chunkline-worker"};
 
-static void take_peaks(Track *track, const Race *race, LedgerShape shape, double mebibytes[static NODES]) {
+static void take_peaks(Track *track, const Race *race, LedgerShape shape, double mebibytes[static NODES],
+                       double cpu_seconds[static NODES]) {
     track_prepare(track, race, &CHUNKLINE, shape);
     // A child's peak starts from the heap that it was forked with.
     malloc_trim(0);
@@ -31,6 +32,7 @@ static void take_peaks(Track *track, const Race *race, LedgerShape shape, double
         process_signal(nodes[node], SIGTERM);
         track_finish(nodes[node]);
         mebibytes[node] = (double)process_peak_bytes(nodes[node]) / (1024 * 1024);
+        cpu_seconds[node] = process_cpu_seconds(nodes[node]) * 1e6 / (double)shape.entries;
         process_free(nodes[node]);
     }
 }
@@ -58,8 +60,9 @@ void measure_memory(Track *track, const Choices *choices, GString *report) {
         }
         LedgerShape shape = {.entries = choices->entries * weighing->scale, .days = weighing->days};
         double peaks[NODES];
+        double cpu[NODES];
         const Race *race = race_named(weighing->race);
-        take_peaks(track, race, shape, peaks);
+        take_peaks(track, race, shape, peaks, cpu);
         g_printerr("%s, %" PRId64 " entries: %.0f, %.0f and %.0f MiB\n", race->name, shape.entries,
                    peaks[READER], peaks[BROKER], peaks[WORKER]);
         if (weighing->slice) {
@@ -68,15 +71,19 @@ void measure_memory(Track *track, const Choices *choices, GString *report) {
             track_check(track, race, &CHUNKLINE);
         }
         g_string_append_printf(
-            table, "| %s | %" PRId64 " | %d | %.0f | %.0f | %.0f | under %.0f | %s |\n", weighing->race,
-            shape.entries, shape.days ? shape.days : LEDGER_DAYS, peaks[READER], peaks[BROKER], peaks[WORKER],
-            LIMIT_MIB, MAX(MAX(peaks[READER], peaks[BROKER]), peaks[WORKER]) < LIMIT_MIB ? "met" : "missed");
+            table, "| %s | %" PRId64 " | %d | %.0f | %.0f | %.0f | under %.0f | %s | %.2f | %.2f | %.2f |\n",
+            weighing->race, shape.entries, shape.days ? shape.days : LEDGER_DAYS, peaks[READER],
+            peaks[BROKER], peaks[WORKER], LIMIT_MIB,
+            MAX(MAX(peaks[READER], peaks[BROKER]), peaks[WORKER]) < LIMIT_MIB ? "met" : "missed", cpu[READER],
+            cpu[BROKER], cpu[WORKER]);
     }
     if (table->len > 0) {
-        g_string_append_printf(report,
-                               "\nPeak resident MiB, at default settings.\n\n"
-                               "| job | documents | days | reader | broker | worker | target | |\n"
-                               "|---|--:|--:|--:|--:|--:|--:|---|\n%s",
-                               table->str);
+        g_string_append_printf(
+            report,
+            "\nPeak resident MiB, and CPU seconds for a million documents, at default settings.\n\n"
+            "| job | documents | days | reader | broker | worker | target | | reader's CPU | broker's | "
+            "worker's |\n"
+            "|---|--:|--:|--:|--:|--:|--:|---|--:|--:|--:|\n%s",
+            table->str);
     }
 }

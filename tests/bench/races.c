@@ -20,8 +20,8 @@ const Contender RECEIPTS_NATURAL = {.name = "floor in transactions, natural orde
 static const Contender RECEIPTS_BY_ID = {.name = "floor in transactions, _id order",
                                          .command = FLOOR("--transactions --id-order")};
 
-static const Contender OUT = {.name = "$out", .command = ON_SERVER("{'\\$out': 'target'}")};
-static const Contender MERGE = {.name = "$merge", .command = ON_SERVER("{'\\$merge': 'target'}")};
+const Contender OUT = {.name = "$out", .command = ON_SERVER("{'\\$out': 'target'}")};
+const Contender MERGE = {.name = "$merge", .command = ON_SERVER("{'\\$merge': 'target'}")};
 // This form never upserts, so it is the server's best for a job that only inserts.
 static const Contender MERGE_INSERTING = {
     .name = "$merge, whenMatched: fail",
@@ -43,8 +43,8 @@ static const Contender DUMP_RESTORE = {
 static const Contender OUT_AS_BUILT = {
     .name = "$out, with a debug build's spills",
     .command = SET_SPILLING("inDebug") " && " ON_SERVER("{'\\$out': 'target'}") " && " SET_SPILLING("never")};
-static const Contender PER_DAY = {.name = "$group for each day, in parallel",
-                                  .command = "per_day \"$URI\" \"$STAGES\""};
+const Contender PER_DAY = {.name = "$group for each day, in parallel",
+                           .command = "per_day \"$URI\" \"$STAGES\""};
 static const Contender SCAN = {
     .name = "floor, reading each day", .command = "per_day \"$URI\"", .output = GIVES_NOTHING};
 
@@ -93,9 +93,9 @@ static const char TEN_EXPRESSIONS[] =
 
 #define TOTALS_BY(key) "{'$group': {'_id': " key ", 'entries': {'$sum': 1}, 'total': {'$sum': '$amount'}}}"
 
-static const char DAILY_TOTALS[] =
+const char DAILY_TOTALS[] =
     TOTALS_BY("{'day': {'$dateTrunc': {'date': '$at', 'unit': 'day'}}, 'account': '$account'}");
-static const char SET_STATUS[] = "{'$set': {'status': 'posted'}}";
+const char SET_STATUS[] = "{'$set': {'status': 'posted'}}";
 
 const Race RACES[] = {
     {

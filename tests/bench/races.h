@@ -1,8 +1,7 @@
 // What the benchmark measures. A race is one job, done by Chunkline and by each of its peers.
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "tests/support/ledger.h"
 
 typedef struct Contender {
     const char *name;
@@ -31,20 +30,25 @@ constexpr size_t MAX_PEERS = 12;
 typedef struct {
     const char *name;
     const char *job;         // Chunkline's job file
+    const Contender *ours;   // nullptr for CHUNKLINE
     const char *stages;      // the same work as the server's own stages, which give the expected output
     const char *preparation; // stages on the source that the server runs before each run, untimed; or nullptr
     int64_t entries;         // 0 for the size that the user chose
-    bool tenfold;            // ten times that size; the race before it is the same at that size
-    bool live_target;        // the target exists, and is empty; else it is absent
-    const char *input;       // an import's: the command that makes $FILE from the source, untimed
-    const char *read_back;   // an export's: the command that makes the target from $FILE, untimed
-    const char *levelling;   // stages that rid the target of what may differ, such as ids; or nullptr
+    bool tenfold;            // ten times that size; in RACES, the race before it is the same at that size
+    int64_t fewer;           // that size is divided by this, for large entries; or 0
+    LedgerForm form;
+    const char *indexes;      // of a live target, as for createIndexes; or nullptr
+    bool live_target;         // the target exists, and is empty; else it is absent
+    const char *input;        // an import's: the command that makes $FILE from the source, untimed
+    const char *read_back;    // an export's: the command that makes the target from $FILE, untimed
+    const char *levelling;    // stages that rid the target of what may differ, such as ids; or nullptr
     Entrant peers[MAX_PEERS]; // up to the first with no contender
 } Race;
 
 // Each ends with a race that has no name.
 extern const Race RACES[];
 extern const Race FILE_RACES[];
+extern const Race WIDE_RACES[];
 
 // One of either list must have that name.
 const Race *race_named(const char *name);
@@ -67,3 +71,9 @@ extern const Contender SPRING_RAW;
 extern const Contender SPRING_DEFAULT_WRITER;
 extern const Contender FLOOR_NATURAL;
 extern const Contender RECEIPTS_NATURAL;
+extern const Contender OUT;
+extern const Contender MERGE;
+extern const Contender PER_DAY;
+
+extern const char SET_STATUS[];
+extern const char DAILY_TOTALS[];

@@ -17,7 +17,7 @@ typedef struct {
 } Tables;
 
 static Cost time_run(Track *track, const Race *race, const Contender *contender, int64_t entries) {
-    track_prepare(track, race, contender, (LedgerShape){.entries = entries});
+    track_prepare(track, race, contender, (LedgerShape){.entries = entries, .form = race->form});
     Cost cost = cost_of_run(track, race, contender->command);
     g_printerr("%s, %" PRId64 " entries: %s took %.3f s, %.2f s of CPU and %.0f MiB\n", race->name, entries,
                contender->name, cost.of[COST_SECONDS], cost.of[COST_CPU_SECONDS], cost.of[COST_PEAK_MIB]);
@@ -81,6 +81,10 @@ static void append_share(GString *table, const Race *race, const Lane *whole, co
                            share <= most ? "met" : "missed");
 }
 
+static const Contender *ours_in(const Race *race) {
+    return race->ours ? race->ours : &CHUNKLINE;
+}
+
 // Or nullptr.
 static const Lane *lane_of(const Contender *contender, const Lane *lanes, size_t count) {
     for (size_t i = 0; i < count; i++) {
@@ -92,7 +96,7 @@ static const Lane *lane_of(const Contender *contender, const Lane *lanes, size_t
 }
 
 static void append_shares(GString *table, const Race *race, const Lane *lanes, size_t count) {
-    const Lane *ours = lane_of(&CHUNKLINE, lanes, count);
+    const Lane *ours = lane_of(ours_in(race), lanes, count);
     for (const Lane *lane = lanes; lane < lanes + count; lane++) {
         const Contender *peer = lane->entrant.contender;
         append_share(table, race, lane, ours, COST_CPU_SECONDS, "our CPU time, of its", peer->cost_target);
@@ -106,7 +110,7 @@ static void append_shares(GString *table, const Race *race, const Lane *lanes, s
 static size_t line_up(const Race *race, const Choices *choices, Lane lanes[static MAX_PEERS + 1]) {
     size_t count = 0;
     for (size_t i = 0; i <= MAX_PEERS; i++) {
-        Entrant entrant = i == 0 ? (Entrant){.contender = &CHUNKLINE} : race->peers[i - 1];
+        Entrant entrant = i == 0 ? (Entrant){.contender = ours_in(race)} : race->peers[i - 1];
         if (entrant.contender && chosen(choices->contenders, entrant.contender->name)) {
             lanes[count++] = (Lane){.entrant = entrant, .costs = g_array_new(false, false, sizeof(Cost))};
         }
@@ -116,7 +120,8 @@ static size_t line_up(const Race *race, const Choices *choices, Lane lanes[stati
 
 // Returns our time, or 0.
 static double run_race(Track *track, const Race *race, const Choices *choices, Tables tables) {
-    int64_t entries = race->entries > 0 ? race->entries : choices->entries * (race->tenfold ? 10 : 1);
+    int64_t entries =
+        race->entries > 0 ? race->entries : choices->entries * (race->tenfold ? 10 : 1) / MAX(race->fewer, 1);
     Lane lanes[MAX_PEERS + 1];
     size_t count = line_up(race, choices, lanes);
     // Interleaved, and each round starts one lane later, so that a drift of the machine favours nobody.
@@ -131,13 +136,21 @@ static double run_race(Track *track, const Race *race, const Choices *choices, T
     for (size_t i = 0; i < count; i++) {
         lanes[i].typical = median_cost(lanes[i].costs);
         append_row(tables.times, race, entries, lanes[i], ours);
-        if (lanes[i].entrant.contender == &CHUNKLINE) {
+        if (lanes[i].entrant.contender == ours_in(race)) {
             ours = lanes[i].typical.of[COST_SECONDS];
         }
         g_array_unref(lanes[i].costs);
     }
     append_shares(tables.shares, race, lanes, count);
     return ours;
+}
+
+static void run_chosen(Track *track, const Race *races, const Choices *choices, Tables tables) {
+    for (const Race *race = races; race->name; race++) {
+        if (chosen(choices->rows, race->name)) {
+            run_race(track, race, choices, tables);
+        }
+    }
 }
 
 void measure_speed(Track *track, const Choices *choices, GString *report) {
@@ -161,11 +174,8 @@ void measure_speed(Track *track, const Choices *choices, GString *report) {
         before = ours;
         before_name = race->name;
     }
-    for (const Race *race = FILE_RACES; race->name; race++) {
-        if (chosen(choices->rows, race->name)) {
-            run_race(track, race, choices, tables);
-        }
-    }
+    run_chosen(track, FILE_RACES, choices, tables);
+    run_chosen(track, WIDE_RACES, choices, tables);
     if (table->len > 0) {
         g_string_append_printf(
             report,

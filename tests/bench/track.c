@@ -34,7 +34,8 @@ static void rename_collection(const Track *track, const char *from, const char *
 }
 
 static void choose_source(Track *track, LedgerShape shape) {
-    g_autofree char *name = g_strdup_printf("ledger_%" PRId64 "_%d", shape.entries, shape.days);
+    g_autofree char *name =
+        g_strdup_printf("ledger_%" PRId64 "_%d_%d", shape.entries, shape.days, shape.form);
     if (g_strcmp0(name, track->source_name) == 0) {
         return;
     }
@@ -79,6 +80,9 @@ void track_prepare(Track *track, const Race *race, const Contender *contender, L
     prepare_file(track, race);
     if (race->live_target) {
         db_do(track->db, "{'create': 'target'}");
+    }
+    if (race->indexes) {
+        db_do(track->db, "{'createIndexes': 'target', 'indexes': [%s]}", race->indexes);
     }
     if (race->preparation && !contender->starts_clean) {
         db_do(track->db, "{'aggregate': 'source', 'pipeline': [%s], 'cursor': {}}", race->preparation);

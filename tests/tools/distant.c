@@ -5,7 +5,6 @@
 #include <glib.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -87,10 +86,10 @@ int main(int count, char **arguments) {
     struct sockaddr_in server = loopback(arguments[2]);
     one_way_us = g_ascii_strtoll(arguments[3], nullptr, 10) * 1000 / 2;
     int listener = new_socket();
+    setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (bind(listener, (struct sockaddr *)&own, sizeof own) != 0 || listen(listener, SOMAXCONN) != 0) {
         give_up("cannot listen on port %s: %s", arguments[1], g_strerror(errno));
     }
-    fputs("listening\n", stderr);
     for (int near; (near = accept(listener, nullptr, nullptr)) >= 0; close(near)) {
         int far = new_socket();
         if (connect(far, (struct sockaddr *)&server, sizeof server) == 0) {

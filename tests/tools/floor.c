@@ -5,6 +5,9 @@
 #include "tests/support/give_up.h"
 #include "tests/support/testing.h"
 
+// Large documents would otherwise make one batch, for one thread.
+constexpr size_t BATCH_BYTES = 4 << 20;
+
 static gboolean transactions;
 static gboolean id_order;
 static int threads = 3;
@@ -37,7 +40,7 @@ static int take_batch(Copy *copy, mongoc_bulk_operation_t *bulk) {
     bson_error_t error;
     int taken = 0;
     g_mutex_lock(&copy->turn);
-    while (copy->cursor && taken < batch_size) {
+    for (size_t bytes = 0; copy->cursor && taken < batch_size && bytes < BATCH_BYTES; bytes += result->len) {
         const bson_t *item = db_next(copy->cursor);
         if (!item) {
             g_clear_pointer(&copy->cursor, mongoc_cursor_destroy);
