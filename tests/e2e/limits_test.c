@@ -139,7 +139,8 @@ static void job_files_past_the_limits_are_refused(Fixture *fixture) {
     const char *huge = fixture_file(fixture, "huge.yaml", "job: huge\n");
     assert_int_equal(truncate(huge, 4 * MEMORY_CAP), 0);
     assert_job_file_refused(fixture, huge, "larger than 1 MiB");
-    assert_job_file_refused(fixture, fixture_file(fixture, "deep.yaml", "%s", repeated(fixture, '[', ENDLESS_LEVELS)),
+    assert_job_file_refused(fixture,
+                            fixture_file(fixture, "deep.yaml", "%s", repeated(fixture, '[', ENDLESS_LEVELS)),
                             "nested more than 64 levels");
     g_autoptr(GString) bomb = g_string_new("- &a0 x\n");
     for (int level = 0; level < 50; level++) {

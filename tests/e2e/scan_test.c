@@ -151,13 +151,13 @@ static void ranges_add_up_to_the_servers_sort(Fixture *fixture) {
             json("{'name': 'chosen', 'key': {%s}}", INDEXES[round % (int)G_N_ELEMENTS(INDEXES)]);
         g_autoptr(GPtrArray) all = sorted_by_server(fixture, "{}");
         g_autoptr(GPtrArray) expected = sorted_by_server(fixture, query);
-        ScanSpec spec = {connection_named(nullptr, &error),
-                         {fixture->db_name, "source", {}},
-                         READ_PRIMARY,
-                         value_of_bson(filter),
-                         "in.k",
-                         value_of_bson(index),
-                         -1};
+        ScanSpec spec = {.connection = connection_named(nullptr, &error),
+                         .place = {fixture->db_name, "source", {}},
+                         .from = READ_PRIMARY,
+                         .filter = value_of_bson(filter),
+                         .field = "in.k",
+                         .index = value_of_bson(index),
+                         .retry_limit = -1};
         read_in_ranges(&(Reading){fixture, random, spec, expected, 0}, all, 0);
         read_in_ranges(&(Reading){fixture, random, spec, expected, 0}, all, CUTS);
     }
