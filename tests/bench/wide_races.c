@@ -13,7 +13,7 @@
      .peers = {{&OUT, 1}, {&PER_DAY, 0}},                                                                    \
      __VA_ARGS__}
 
-#define CHUNKLINE_AS(line) &(const Contender){.name = "chunkline", .command = line}
+#define CHUNKLINE_AS(line) &(const Contender){.name = "chunkline", .command = (line)}
 #define HANDLER(handler) CHUNKLINE_AS("chunkline run jobs/partitioned.yaml handler=" handler " --again")
 
 static const Contender NEARBY = {.name = "chunkline, relayed with no delay", .command = "./nodes.sh 0"};

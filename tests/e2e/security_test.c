@@ -80,17 +80,10 @@ static void a_wrong_secret_gets_no_work_and_gives_none(Fixture *fixture) {
     assert_silent_on(strange_worker, "not the secret");
 }
 
-// The stranger asks for work and offers some, while a real reader waits for a worker.
-static void assert_stranger_is_shut_out(Fixture *fixture, bool knows_brokers_key) {
-    static const char SECRET[] = "the secret of this test";
-    db_insert(fixture->db, "source", "{'_id': 1}");
-    const char *endpoint = free_tcp_endpoint(fixture);
-    fixture_set(fixture, "CHUNKLINE_BROKER=%s", endpoint);
-    fixture_set(fixture, "CHUNKLINE_SECRET=%s", SECRET);
-    Process *broker = start_broker(fixture);
-    Process *reader = start_reader(fixture, COPY_JOB(fixture));
-    event_await(broker, "reader.joined");
+static const char SECRET[] = "the secret of this test";
 
+// The stranger asks for work and offers some.
+static bool knocks_in_vain(const char *endpoint, bool knows_brokers_key) {
     g_auto(MockPeer) stranger = mock_peer_new(ZMQ_DEALER, endpoint);
     if (knows_brokers_key) {
         security_protect_client(stranger.socket, endpoint, SECRET);
@@ -104,12 +97,26 @@ static void assert_stranger_is_shut_out(Fixture *fixture, bool knows_brokers_key
         socket_send(stranger.socket, NO_PEER, &(Message){.header = {.type = type, .threads = 1}});
     }
     mock_peer_await_hang_up(&stranger);
-    event_await(broker, "peer.refused");
+    assert_false(socket_receive(stranger.socket, nullptr, &(Message){}));
+    return true;
+}
+
+// Meanwhile a real reader waits for a worker.
+static void assert_stranger_is_shut_out(Fixture *fixture, bool knows_brokers_key) {
+    db_insert(fixture->db, "source", "{'_id': 1}");
+    const char *endpoint = free_tcp_endpoint(fixture);
+    fixture_set(fixture, "CHUNKLINE_BROKER=%s", endpoint);
+    fixture_set(fixture, "CHUNKLINE_SECRET=%s", SECRET);
+    Process *broker = start_broker(fixture);
+    Process *reader = start_reader(fixture, COPY_JOB(fixture));
+    event_await(broker, "reader.joined");
+
+    // One with no key may see the mismatch and hang up before the broker has learnt anything of it.
+    WAIT_UNTIL(knocks_in_vain(endpoint, knows_brokers_key) && event_count(broker, "peer.refused") > 0);
     assert_contains(event_text(broker, "peer.refused", "message"), "CHUNKLINE_SECRET");
 
     start_worker(fixture);
     assert_completed(reader, 1, 0);
-    assert_false(socket_receive(stranger.socket, nullptr, &(Message){}));
     assert_int_equal(event_count(broker, "worker.joined") + event_count(broker, "reader.joined"), 2);
 }
 

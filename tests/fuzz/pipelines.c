@@ -104,17 +104,17 @@ const FuzzTarget CHUNK_TARGET = {"chunk", sow_chunks, run_chunk, true};
 // An input is `{step, items}`, or just `{process, items}`, where more mutations reach the pipeline.
 static void sow_steps(GPtrArray *seeds) {
     static const char *const STEPS[] = {
-        ("'read': {'collection': 'a.b', 'connection': 'x', 'filter': {'$expr': {'$lt': ['$t', '$$NOW']}}}, "
-         "'partition': {'field': 't', 'by': ['month', 'day'], 'from': '2024-01-01', 'timezone': "
-         "'Asia/Seoul', "
-         "'grid': 2, 'handler': 'local'}, 'write': {'collection': 'a.c', 'mode': 'rebuild', 'scope': {'i': "
-         "1}}"),
-        ("'read': {'collection': 'a.b'}, 'partition': {'field': 'i', 'by': 'key', 'count': 4}, 'chunk_size': "
-         "5, "
-         "'skip_limit': 1, 'write': {'collection': 'a.c', 'mode': 'upsert', 'key': ['i', 'o.k']}"),
-        ("'read': {'file': 'a.csv.gz', 'columns': ['a.b', 'c'], 'types': {'c': 'date'}, 'date_format': "
-         "'%d.%m.%Y', "
-         "'delimiter': ';', 'encoding': 'latin1'}, 'write': {'file': 'b.tsv', 'fields': ['a.b', 'c.0']}"),
+        "'read': {'collection': 'a.b', 'connection': 'x', 'filter': {'$expr': {'$lt': ['$t', '$$NOW']}}}, "
+        "'partition': {'field': 't', 'by': ['month', 'day'], 'from': '2024-01-01', 'timezone': "
+        "'Asia/Seoul', "
+        "'grid': 2, 'handler': 'local'}, 'write': {'collection': 'a.c', 'mode': 'rebuild', 'scope': {'i': "
+        "1}}",
+        "'read': {'collection': 'a.b'}, 'partition': {'field': 'i', 'by': 'key', 'count': 4}, 'chunk_size': "
+        "5, "
+        "'skip_limit': 1, 'write': {'collection': 'a.c', 'mode': 'upsert', 'key': ['i', 'o.k']}",
+        "'read': {'file': 'a.csv.gz', 'columns': ['a.b', 'c'], 'types': {'c': 'date'}, 'date_format': "
+        "'%d.%m.%Y', "
+        "'delimiter': ';', 'encoding': 'latin1'}, 'write': {'file': 'b.tsv', 'fields': ['a.b', 'c.0']}",
     };
     for (size_t index = 0; index < G_N_ELEMENTS(STEPS); index++) {
         sow_document(seeds,

@@ -74,15 +74,15 @@ static const char *const STAGES[] = {
     "{'$unwind': {'path': '$o.v', 'includeArrayIndex': 'x', 'preserveNullAndEmptyArrays': true}}",
     "{'$replaceRoot': {'newRoot': '$o'}}, {'$replaceWith': {'x': '$$ROOT'}}",
     "{'$lookup': {'from': 'c', 'localField': 'a', 'foreignField': 'a', 'as': 'o.x'}}",
-    ("{'$group': {'_id': {'k': '$o', 'm': '$m'}, 'a': {'$sum': '$m'}, 'b': {'$avg': '$f'}, 'c': {'$count': "
-     "{}}, "
-     "'d': {'$min': '$s'}, 'e': {'$max': '$o'}, 'f': {'$first': '$t'}, 'g': {'$last': '$a'}, "
-     "'h': {'$push': '$l'}, 'i': {'$addToSet': '$o'}, 'j': {'$stdDevPop': '$i'}, 'k': {'$stdDevSamp': "
-     "'$l'}}}"),
-    ("{'lua': 'local function copy(t) if type(t) ~= [[table]] and not pcall(pairs, t) then return "
-     "tostring(t) "
-     "end local c = {} for k, v in pairs(t) do c[k] = copy(v) end return c end "
-     "function process(doc) doc.x = copy(doc) doc.i = nil return doc end'}"),
+    "{'$group': {'_id': {'k': '$o', 'm': '$m'}, 'a': {'$sum': '$m'}, 'b': {'$avg': '$f'}, 'c': {'$count': "
+    "{}}, "
+    "'d': {'$min': '$s'}, 'e': {'$max': '$o'}, 'f': {'$first': '$t'}, 'g': {'$last': '$a'}, "
+    "'h': {'$push': '$l'}, 'i': {'$addToSet': '$o'}, 'j': {'$stdDevPop': '$i'}, 'k': {'$stdDevSamp': "
+    "'$l'}}}",
+    "{'lua': 'local function copy(t) if type(t) ~= [[table]] and not pcall(pairs, t) then return "
+    "tostring(t) "
+    "end local c = {} for k, v in pairs(t) do c[k] = copy(v) end return c end "
+    "function process(doc) doc.x = copy(doc) doc.i = nil return doc end'}",
 };
 
 GPtrArray *sample_pipelines(void) {

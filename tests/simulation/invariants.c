@@ -5,7 +5,7 @@
 #include "tests/simulation/stand_ins/storage.h"
 #include "tests/simulation/world/world.h"
 
-static struct {
+static struct Seen {
     bool *written;    // by item
     int32_t *rejects; // by item
     int32_t last_written;
@@ -24,11 +24,11 @@ static bool is_for_file() {
 
 void invariants_open() {
     size_t items = (size_t)world.scenario.items;
-    seen = (typeof(seen)){.written = g_new0(bool, items),
-                          .rejects = g_new0(int32_t, items),
-                          .last_written = -1,
-                          .text = g_string_new(nullptr),
-                          .offsets = g_new0(int64_t, items + 1)};
+    seen = (struct Seen){.written = g_new0(bool, items),
+                         .rejects = g_new0(int32_t, items),
+                         .last_written = -1,
+                         .text = g_string_new(nullptr),
+                         .offsets = g_new0(int64_t, items + 1)};
     for (int32_t item = 0; item < world.scenario.items && is_for_file(); item++) {
         if (fate_of(item) == FATE_WRITTEN) {
             g_string_append_printf(seen.text, "{\"_id\":%d,\"divisor\":1}\n", item * ID_STEP);

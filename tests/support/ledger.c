@@ -41,11 +41,11 @@ static void append_amount(bson_t *entry, int32_t cents) {
 
 // Random letters, so that the server cannot compress them away.
 static void append_notes(bson_t *entry, size_t size, GRand *random) {
-    g_autofree guchar *noise = g_malloc(size);
-    for (size_t offset = 0; offset + sizeof(guint32) <= size; offset += sizeof(guint32)) {
-        memcpy(noise + offset, &(guint32){g_rand_int(random)}, sizeof(guint32));
+    g_autoptr(GArray) noise = g_array_new(false, false, sizeof(guint32));
+    while (noise->len * sizeof(guint32) < size) {
+        g_array_append_vals(noise, &(guint32){g_rand_int(random)}, 1);
     }
-    g_autofree char *notes = g_base64_encode(noise, size / 4 * 3);
+    g_autofree char *notes = g_base64_encode((const guchar *)noise->data, size / 4 * 3);
     BSON_APPEND_UTF8(entry, "notes", notes);
 }
 

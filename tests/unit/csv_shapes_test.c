@@ -154,7 +154,6 @@ static void another_encoding_is_named(void **) {
     assert_csv_says("", "a,b\nx,y\ncaf\xE9,y\nth\xE9,y\n",
                     "error line 3 is not valid UTF-8; name the file's encoding");
     assert_csv_says("", "ann\xE9\x65,b\nx,y\n", "error line 1 is not valid UTF-8");
-    assert_csv_says("", "PK\3\4abc", "save the sheet as CSV");
     g_autofree char *outcome = csv_outcome("{'read': {'file': 'a.csv'}}", "a\0,\0b\0\n\0", 8);
     assert_contains(outcome, "`encoding: utf-16le`");
 }

@@ -21,7 +21,7 @@ struct OutputFile {
     bool published;
 };
 
-static struct {
+static struct Disk {
     GPtrArray *inodes;
     GArray *synced_by_term;
     Inode *temporary;
@@ -29,8 +29,8 @@ static struct {
 } disk;
 
 void disk_open() {
-    disk = (typeof(disk)){.inodes = g_ptr_array_new_with_free_func(g_free),
-                          .synced_by_term = g_array_new(false, true, sizeof(int64_t))};
+    disk = (struct Disk){.inodes = g_ptr_array_new_with_free_func(g_free),
+                         .synced_by_term = g_array_new(false, true, sizeof(int64_t))};
 }
 
 void disk_close() {

@@ -124,7 +124,7 @@ void simulated_log_event(LogLevel, const char *event, const LogScope *, bson_t *
         va_list arguments;
         va_start(arguments, format);
         g_autofree char *message = g_strdup_vprintf(format, arguments);
-        va_end(arguments);
+        va_end(arguments); // NOLINT(clang-analyzer-security.VAList): it does not know the va_start of C23.
         trace_line("logs %s: %s", event, message);
     }
 }

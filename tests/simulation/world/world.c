@@ -51,7 +51,7 @@ void trace_line(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    va_end(arguments); // NOLINT(clang-analyzer-security.VAList): it does not know the va_start of C23.
     printf("%8.4f  %-9s  %s\n", (double)(world.now - DAWN) / SECOND, world.process->name, text);
 }
 
@@ -62,7 +62,7 @@ void violate(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *violation = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    va_end(arguments); // NOLINT(clang-analyzer-security.VAList): it does not know the va_start of C23.
     TRACE("VIOLATION: %s", violation);
     world.violation = violation;
 }
