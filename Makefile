@@ -123,11 +123,12 @@ $(BUILD)/tests/chaos/chaos: $(call objects_of,$(call sources_in,tests/chaos)) $(
 	@mkdir -p $(@D)
 	$(LINK) -fno-lto -lcmocka
 
+# The server's own TMPDIR is removed at the end, and would take the logs of failed rounds with it.
 .PHONY: chaos
 test-programs: $(BUILD)/tests/chaos/chaos
 chaos: setup
 	$(MAKE) $(JOBS) all $(TEST_PLUGINS) $(BUILD)/tests/chaos/chaos
-	tests/scripts/with-mongod.sh $(BUILD)/tests/chaos/chaos
+	tests/scripts/with-mongod.sh env TMPDIR="$${TMPDIR:-/tmp}" $(BUILD)/tests/chaos/chaos
 
 .PHONY: deployments
 deployments: setup
