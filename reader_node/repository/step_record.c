@@ -67,21 +67,27 @@ bool step_record_may_have_rejects(const bson_t *record) {
     return bson_has_field(record, has_status(record, STATUS_COMPLETED) ? "recipe" : "definition");
 }
 
-static bool set_step_execution(const Execution *execution, const char *step, bson_t *fields, Error *error) {
-    bson_t *id = BCON_NEW("_id", "{", "instance", BCON_UTF8(execution->instance), "term",
-                          BCON_INT64(execution->term), "step", BCON_UTF8(step), "}");
-    return repository_set_fenced(execution->repository.step_executions, id, execution->term, fields, error);
+// Its term keeps other readers off it, and a late insert cannot undo the end. So it needs no fence, which
+// would take the server off its fast path.
+static bson_t *step_execution_id(const Execution *execution, const char *step) {
+    return BCON_NEW("_id", "{", "instance", BCON_UTF8(execution->instance), "term",
+                    BCON_INT64(execution->term), "step", BCON_UTF8(step), "}");
 }
 
 bool step_execution_start(const Execution *execution, const char *step, Error *error) {
-    bson_t *fields = outcome_fields(STATUS_STARTED, nullptr);
-    BSON_APPEND_DATE_TIME(fields, "started_at", wall_clock_ms());
-    return set_step_execution(execution, step, fields, error);
+    g_autoptr(bson_t) document = step_execution_id(execution, step);
+    g_autoptr(bson_t) outcome = outcome_fields(STATUS_STARTED, nullptr);
+    bson_concat(document, outcome);
+    BCON_APPEND(document, "term", BCON_INT64(execution->term), "started_at", BCON_DATE_TIME(wall_clock_ms()));
+    return store_insert(execution->repository.step_executions, BCON_NEW("0", BCON_DOCUMENT(document)), error);
 }
 
 bool step_execution_finish(const Execution *execution, const char *step, bson_t *outcome,
                            const Counts *counts, const bson_t *context, Error *error) {
-    counts_append_to(outcome, counts);
-    BCON_APPEND(outcome, "context", BCON_DOCUMENT(context), "ended_at", BCON_DATE_TIME(wall_clock_ms()));
-    return set_step_execution(execution, step, outcome, error);
+    g_autoptr(bson_t) fields = outcome;
+    counts_append_to(fields, counts);
+    BCON_APPEND(fields, "term", BCON_INT64(execution->term), "context", BCON_DOCUMENT(context), "ended_at",
+                BCON_DATE_TIME(wall_clock_ms()));
+    return store_update(execution->repository.step_executions, step_execution_id(execution, step),
+                        BCON_NEW("$set", BCON_DOCUMENT(fields)), UPDATE_OR_INSERT, error) >= 0;
 }

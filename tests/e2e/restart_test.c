@@ -72,7 +72,7 @@ static void a_frozen_reader_wakes_while_its_successor_runs(const Trial *trial) {
 
 // It is frozen as it is about to issue more tickets, which its successor can no longer clear away.
 static void a_frozen_reader_wakes_after_its_successor_has_finished(const Trial *trial) {
-    constexpr int EARLIER_INSERTS = 2; // the plan and the first tickets
+    constexpr int EARLIER_INSERTS = 3; // the step's execution, the plan and the first tickets
     hold_command(trial->fixture, "chunkline-reader", "insert", EARLIER_INSERTS);
     Nodes nodes = {start_broker(trial->fixture), start_worker(trial->fixture),
                    trial_reader(trial, SHORT_LEASE)};
