@@ -36,6 +36,12 @@ static void an_orphan_still_counts_as_family(Fixture *fixture) {
     assert_int_equal(process_family_size(shell), 1);
 }
 
+static void a_child_with_its_own_session_counts_as_family(Fixture *fixture) {
+    Process *shell = start_shell(fixture, "setsid sh -c 'echo apart; exec sleep 600' & wait");
+    WAIT_UNTIL(strstr(process_output(shell), "apart"));
+    assert_int_equal(process_family_size(shell), 2);
+}
+
 static void a_ledger_is_the_same_on_every_kind_of_server(Fixture *fixture) {
     LedgerShape shape = {.entries = 500};
     ledger_generate(fixture->db, "ledger", shape);
@@ -65,6 +71,7 @@ int main(void) {
         END_TO_END(a_process_sees_only_the_settings_of_its_test),
         END_TO_END(events_are_read_while_the_process_runs),
         END_TO_END(an_orphan_still_counts_as_family),
+        END_TO_END(a_child_with_its_own_session_counts_as_family),
         END_TO_END(a_ledger_is_the_same_on_every_kind_of_server),
         END_TO_END(a_fail_point_stops_the_named_program),
     };

@@ -95,10 +95,19 @@ Process *process_start(const char *folder, const char *const *command, const cha
     return process;
 }
 
-static bool is_zombie(pid_t id) {
+// A child may lead a session of its own, as those of `chunkline run` do.
+static bool is_alive_in_family(pid_t id, pid_t head) {
+    static const char PARENT[] = "PPid:";
+    pid_t session = getsid(id);
     g_autofree char *path = g_strdup_printf("/proc/%d/status", id);
     g_autofree char *status = nullptr;
-    return !g_file_get_contents(path, &status, nullptr, nullptr) || strstr(status, "State:\tZ");
+    if ((session != head && session != id) || !g_file_get_contents(path, &status, nullptr, nullptr) ||
+        strstr(status, "State:\tZ")) {
+        return false;
+    }
+    const char *parent = strstr(status, PARENT);
+    return session == head ||
+           (parent && getsid((pid_t)g_ascii_strtoll(parent + strlen(PARENT), nullptr, 10)) == head);
 }
 
 GArray *process_family(const Process *process) {
@@ -106,7 +115,7 @@ GArray *process_family(const Process *process) {
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, nullptr);
     for (const char *entry; (entry = g_dir_read_name(processes));) {
         pid_t id = (pid_t)g_ascii_strtoll(entry, nullptr, 10);
-        if (id > 0 && getsid(id) == process->id && !is_zombie(id)) {
+        if (id > 0 && is_alive_in_family(id, process->id)) {
             g_array_append_val(family, id);
         }
     }
