@@ -235,7 +235,7 @@ static void an_empty_step_costs_four_writes_and_no_read(Fixture *fixture) {
     run(fixture, job_of(fixture, steps->str), 0);
     db_do(fixture->repository, "{'profile': 0}");
     assert_int_equal(db_count(fixture->repository, "system.profile",
-                              "{'ns': {'$regex': '[.]step'}, 'op': {'$in': ['update', 'query']}}"),
+                              "{'ns': {'$regex': '[.]step'}, 'op': {'$in': ['insert', 'update', 'query']}}"),
                      4 * STEPS);
 }
 

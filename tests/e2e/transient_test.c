@@ -76,7 +76,9 @@ static void one_more_failure_fails_the_step_and_loses_nothing(const Trial *trial
     Process *reader = start_nodes(&limited);
     assert_exits(reader, 1);
     assert_contains(event_text(reader, "job.finished", "error"), "gave up on the database");
-    assert_int_equal(event_integer(reader, "step.finished", "rollbacks"), 3);
+    // The worker may commit its next chunk while the reader voids the tickets, after conflicts of its own.
+    bool went_on = event_integer(reader, "step.finished", "commits") > 0;
+    assert_in_range(event_integer(reader, "step.finished", "rollbacks"), 3, went_on ? INT32_MAX : 3);
     assert_ends_well(trial, trial_reader(&limited));
 }
 
