@@ -84,7 +84,20 @@ const bson_t *db_next(mongoc_cursor_t *cursor) {
 
 bson_t *db_first(mongoc_database_t *db, const char *collection, const char *format, ...) {
     FORMAT_ARGUMENTS(stages, format);
-    g_autoptr(mongoc_cursor_t) cursor = db_aggregate(db, collection, stages);
-    const bson_t *first = db_next(cursor);
-    return first ? bson_copy(first) : nullptr;
+    // Tests poll collections that a node is about to make or replace, which kills a query that is under way.
+    constexpr uint32_t QUERY_PLAN_KILLED = 175;
+    while (true) {
+        g_autoptr(mongoc_cursor_t) cursor = db_aggregate(db, collection, stages);
+        const bson_t *first = nullptr;
+        if (mongoc_cursor_next(cursor, &first)) {
+            return bson_copy(first);
+        }
+        bson_error_t error;
+        if (!mongoc_cursor_error(cursor, &error)) {
+            return nullptr;
+        }
+        if (error.code != QUERY_PLAN_KILLED && !strstr(error.message, "appeared after a restore")) {
+            give_up("reading: %s", error.message);
+        }
+    }
 }
