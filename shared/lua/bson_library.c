@@ -88,7 +88,7 @@ void open_bson(lua_State *lua) {
     container_register(lua);
     scalar_register(lua);
     luaL_newlib(lua, FUNCTIONS);
-    push_scalar(lua, (Value){.type = BSON_TYPE_NULL});
+    push_scalar(lua, null_value());
     lua_setfield(lua, -2, "null");
     lua_setglobal(lua, "bson");
 }

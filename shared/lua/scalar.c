@@ -216,6 +216,6 @@ void scalar_register(lua_State *lua) {
         lua_setfield(lua, -2, OPERATORS[row].name);
     }
     lua_pop(lua, 1);
-    push_boxed(lua, (Value){(const uint8_t *)"", 0, BSON_TYPE_NULL});
+    push_boxed(lua, null_value());
     lua_rawsetp(lua, LUA_REGISTRYINDEX, &THE_NULL);
 }

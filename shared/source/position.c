@@ -1,11 +1,10 @@
 #include "shared/source/position.h"
 
-static const Value NULL_VALUE = {(const uint8_t *)"", 0, BSON_TYPE_NULL};
 static const Value MIN_KEY = {(const uint8_t *)"", 0, BSON_TYPE_MINKEY};
 
 Value position_value(const char *field, Value item) {
     Value value = value_at_path(item, field ? field : "_id");
-    return value_missing(value) || (field && value.type == BSON_TYPE_UNDEFINED) ? NULL_VALUE : value;
+    return value_missing(value) || (field && value.type == BSON_TYPE_UNDEFINED) ? null_value() : value;
 }
 
 bson_t *position_at(const char *field, Value value) {

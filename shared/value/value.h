@@ -37,6 +37,10 @@ static inline bool value_missing(Value value) {
     return value.type == BSON_TYPE_EOD;
 }
 
+static inline Value null_value(void) {
+    return (Value){(const uint8_t *)"", 0, BSON_TYPE_NULL};
+}
+
 // The document that starts at `bytes`.
 static inline Value value_document(const uint8_t *bytes) {
     return (Value){bytes, read_uint32(bytes), BSON_TYPE_DOCUMENT};

@@ -4,10 +4,6 @@
 #include "shared/pipeline/expression/expression.h"
 #include "shared/value/number.h"
 
-static inline Value null_value(void) {
-    return (Value){(const uint8_t *)"", 0, BSON_TYPE_NULL};
-}
-
 static inline bool result_null(Value *result) {
     *result = null_value();
     return true;

@@ -21,7 +21,7 @@ static bool evaluate_key(const Grouping *grouping, const Scope *scope, Value *ke
         return false;
     }
     if (value_missing(*key)) {
-        *key = (Value){.type = BSON_TYPE_NULL};
+        *key = null_value();
     } else if (!value_missing(grouping->empty_key) && value_empty(*key)) {
         *key = grouping->empty_key;
     }

@@ -30,7 +30,7 @@ void keys_of_item(Value item, const char *const *path, GArray *keys) {
     guint before = keys->len;
     walk_item(item, path, keys);
     if (keys->len == before) {
-        g_array_append_vals(keys, &(Value){item.data, 0, BSON_TYPE_NULL}, 1);
+        g_array_append_vals(keys, (Value[]){null_value()}, 1);
     }
 }
 

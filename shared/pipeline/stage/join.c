@@ -39,7 +39,7 @@ static bool match_keys(Join *join, Value *matches, Error *error) {
         if (!value_missing(memo_get(&join->seen_keys, key))) {
             continue;
         }
-        memo_put(&join->seen_keys, key, (Value){.type = BSON_TYPE_NULL});
+        memo_put(&join->seen_keys, key, null_value());
         if (!match_key(join, key, matches, error)) {
             return false;
         }
