@@ -50,7 +50,7 @@ uint32_t count_fields(Value container) {
 }
 
 // Each level takes seven bytes at least, so most values are too small to need a look inside.
-bool nests_deeper_than(Value value, uint32_t levels) {
+[[gnu::flatten]] bool nests_deeper_than(Value value, uint32_t levels) {
     if ((value.type != BSON_TYPE_DOCUMENT && value.type != BSON_TYPE_ARRAY) || value.size < 7 * levels) {
         return false;
     }

@@ -35,7 +35,7 @@ static bool is_well_formed(Value value, int levels, bool strict) {
     }
 }
 
-static bool is_document(const uint8_t *bytes, size_t size, int levels, bool strict) {
+[[gnu::flatten]] static bool is_document(const uint8_t *bytes, size_t size, int levels, bool strict) {
     if (levels == 0 || size < 5 || read_uint32(bytes) != size || bytes[size - 1]) {
         return false;
     }
