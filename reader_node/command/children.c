@@ -105,7 +105,7 @@ Children *children_new(const Settings *settings, Error *error) {
         return nullptr;
     }
     unsigned cpus = available_cpus();
-    unsigned workers = MAX(2, (cpus + CPUS_PER_WORKER - 1) / CPUS_PER_WORKER);
+    unsigned workers = (cpus + CPUS_PER_WORKER - 1) / CPUS_PER_WORKER;
     Children *children = g_new(Children, 1);
     *children = (Children){
         .endpoint = endpoint,

@@ -10,7 +10,7 @@ static Process *run_and_hold(const Trial *trial) {
     hold_after_chunks(trial->fixture, CHUNKS_BEFORE_HOLD);
     Process *run = start_chunkline(trial->fixture, "run", trial->job);
     event_await(run, "broker.started");
-    event_await_count(run, "worker.started", 2);
+    event_await(run, "worker.started");
     fail_point_await(trial->fixture, 1);
     return run;
 }

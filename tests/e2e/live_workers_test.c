@@ -54,12 +54,12 @@ static void the_workers_of_a_run_are_listed_for_as_long_as_it_lives(const Trial 
     fixture_set(fixture, "CHUNKLINE_LEASE_SECONDS=2");
     hold_after_chunks(fixture, CHUNKS_BEFORE_HOLD);
     Process *run = start_chunkline(fixture, "run", trial->job);
-    event_await_count(run, "worker.started", 2);
+    event_await(run, "worker.started");
     const char *pid = fixture_text(fixture, " %" PRId64 " ", event_integer(run, "worker.started", "pid"));
     fail_point_await(fixture, 1);
     WAIT_UNTIL(strstr(process_output(STATUS(fixture)), pid));
     WAIT_UNTIL(strstr(process_output(STATUS(fixture, trial->target)), pid));
-    WAIT_UNTIL(number_at(STATUS(fixture, "--json"), "0.workers.1.pid") > 0);
+    WAIT_UNTIL(number_at(STATUS(fixture, "--json"), "0.workers.0.pid") > 0);
     process_stop(run, SIGKILL);
     WAIT_UNTIL(number_at(STATUS(fixture, trial->target, "--workers", "--json"), "0.pid") == -1);
 }
