@@ -17,6 +17,7 @@ Choices choices_from_environment(void) {
     return (Choices){
         .entries = count_in("BENCH_ENTRIES", 1'000'000),
         .runs = count_in("BENCH_RUNS", 3),
+        .scale = count_in("BENCH_SCALE", 0),
         .rows = patterns_in("BENCH_ROWS"),
         .contenders = patterns_in("BENCH_CONTENDERS"),
     };

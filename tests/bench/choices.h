@@ -9,6 +9,7 @@ typedef struct {
     const char
         *rows; // BENCH_ROWS, *: patterns for RACE, `engine`, `flow-*`, `verify-RACE`, `memory`, `memory-RACE`
     const char *contenders; // BENCH_CONTENDERS, *: patterns for the contenders' names
+    int64_t scale;          // BENCH_SCALE, none: the rows `scale-RACE` run with this many times the entries
 } Choices;
 
 Choices choices_from_environment(void);

@@ -4,6 +4,7 @@
 #include "tests/bench/engine.h"
 #include "tests/bench/flows.h"
 #include "tests/bench/memory.h"
+#include "tests/bench/scale.h"
 #include "tests/bench/speed.h"
 #include "tests/bench/verification.h"
 #include "tests/support/give_up.h"
@@ -20,6 +21,7 @@ int main(void) {
     fflush(stdout);
     size_t printed = report->len;
     measure_memory(&track, &choices, report);
+    measure_scale(&track, &choices, report);
     if (report->len == 0) {
         give_up("BENCH_ROWS and BENCH_CONTENDERS leave nothing to measure; see tests/bench/races.c");
     }

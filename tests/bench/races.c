@@ -45,7 +45,7 @@ static const Contender OUT_AS_BUILT = {
     .command = SET_SPILLING("inDebug") " && " ON_SERVER("{'\\$out': 'target'}") " && " SET_SPILLING("never")};
 const Contender PER_DAY = {.name = "$group for each day, in parallel",
                            .command = "per_day \"$URI\" \"$STAGES\""};
-static const Contender SCAN = {
+const Contender SCAN = {
     .name = "floor, reading each day", .command = "per_day \"$URI\"", .output = GIVES_NOTHING};
 
 static const Contender UPDATE_MANY = {
@@ -72,7 +72,7 @@ static const Contender SPRING_EMPTY = {
     .name = "spring, empty job", SPRING_JOB("empty"), .output = GIVES_NOTHING};
 #define TUNED_SPRING_JOB(job) SPRING_JOB(job), .cost_target = 0.25, .start = &SPRING_EMPTY
 
-static const Contender SPRING_STATISTICS = {.name = "spring, tuned", TUNED_SPRING_JOB("statistics")};
+const Contender SPRING_STATISTICS = {.name = "spring, tuned", TUNED_SPRING_JOB("statistics")};
 const Contender SPRING = {.name = "spring, tuned", TUNED_SPRING_JOB("post")};
 const Contender SPRING_RAW = {.name = "spring, tuned, raw BSON", TUNED_SPRING_JOB("post-raw")};
 const Contender SPRING_DEFAULT_WRITER = {

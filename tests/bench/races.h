@@ -74,6 +74,8 @@ extern const Contender RECEIPTS_NATURAL;
 extern const Contender OUT;
 extern const Contender MERGE;
 extern const Contender PER_DAY;
+extern const Contender SCAN;
+extern const Contender SPRING_STATISTICS;
 
 extern const char SET_STATUS[];
 extern const char DAILY_TOTALS[];

@@ -10,7 +10,7 @@
     {.name = row,                                                                                            \
      .job = "jobs/statistics.yaml",                                                                          \
      .stages = DAILY_TOTALS,                                                                                 \
-     .peers = {{&OUT, 1}, {&PER_DAY, 0}},                                                                    \
+     .peers = {{&OUT, 1}, {&PER_DAY, 0}, {&SCAN, 0}, {&SPRING_STATISTICS, 0}},                               \
      __VA_ARGS__}
 
 #define CHUNKLINE_AS(line) &(const Contender){.name = "chunkline", .command = (line)}

@@ -101,24 +101,44 @@ static void fill_entry(bson_t *entry, LedgerShape shape, int64_t number, GRand *
     append_extras(entry, shape.form, random);
 }
 
+typedef struct {
+    LedgerShape shape;
+    GRand *random;
+    int64_t number;
+} Generator;
+
+// An array of bson_t, which is empty after the last entry.
+static void *next_batch(void *argument) {
+    Generator *generator = argument;
+    GPtrArray *batch = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    for (size_t bytes = 0; bytes < BATCH_BYTES && generator->number < generator->shape.entries;) {
+        bson_t *entry = bson_sized_new(256);
+        fill_entry(entry, generator->shape, generator->number++, generator->random);
+        g_ptr_array_add(batch, entry);
+        bytes += entry->len;
+    }
+    return batch;
+}
+
 void ledger_generate(mongoc_database_t *db, const char *collection, LedgerShape shape) {
     shape.accounts = shape.accounts > 0 ? shape.accounts : 200;
     shape.days = shape.days > 0 ? shape.days : LEDGER_DAYS;
     g_autoptr(mongoc_collection_t) target = mongoc_database_get_collection(db, collection);
     g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
-    g_autoptr(bson_t) entry = bson_new();
-    for (int64_t number = 0; number < shape.entries;) {
-        g_autoptr(mongoc_bulk_operation_t) bulk =
-            mongoc_collection_create_bulk_operation_with_opts(target, nullptr);
-        for (size_t bytes = 0; bytes < BATCH_BYTES && number < shape.entries; bytes += entry->len) {
-            bson_reinit(entry);
-            fill_entry(entry, shape, number++, random);
-            mongoc_bulk_operation_insert(bulk, entry);
-        }
+    g_autoptr(bson_t) unchecked = BCON_NEW("validate", BCON_BOOL(false));
+    Generator generator = {shape, random, 0};
+    GPtrArray *batch = next_batch(&generator);
+    while (batch->len > 0) {
+        // The next is made while the server stores this one.
+        GThread *maker = g_thread_new("ledger", next_batch, &generator);
         bson_error_t error;
-        if (!mongoc_bulk_operation_execute(bulk, nullptr, &error)) {
+        if (!mongoc_collection_insert_many(target, (const bson_t **)batch->pdata, batch->len, unchecked,
+                                           nullptr, &error)) {
             give_up("generating %s: %s", collection, error.message);
         }
+        g_ptr_array_unref(batch);
+        batch = g_thread_join(maker);
     }
+    g_ptr_array_unref(batch);
     db_do(db, "{'createIndexes': '%s', 'indexes': [{'key': {'at': 1}, 'name': 'at_1'}]}", collection);
 }
