@@ -16,9 +16,10 @@ typedef enum {
 typedef struct {
     int64_t ticket; // 0 for a range that held no items, which needs no worker
     const Partition *partition;
-    Span span;     // its own range
-    Span cut_from; // the remaining range that it is part of
-    GBytes *items; // until it is done; nullptr if the worker reads the range itself
+    guint followers; // the later partitions that are in one bundle with it
+    Span span;       // its own range
+    Span cut_from;   // the remaining range that it is part of
+    GBytes *items;   // until it is done; nullptr if the worker reads the range itself
     size_t bytes;
     bool is_slab;   // the items are a file's bytes
     GBytes *step;   // the definition as bound for its partition, or nullptr if that makes no difference

@@ -107,14 +107,25 @@ static size_t piece_bytes(const Chunk *chunk) {
     return chunk->piece ? g_bytes_get_size(chunk->piece) : 0;
 }
 
+static void record(Delivery *delivery, const Progress *progress, Value shares) {
+    g_autoptr(GArray) parts = plan_split(delivery->plan, progress, shares);
+    for (guint index = 0; index < parts->len; index++) {
+        const Progress *part = &g_array_index(parts, Progress, index);
+        const Partition *partition =
+            plan_record(delivery->plan, part) ? delivery->plan->partitions->pdata[part->partition] : nullptr;
+        if (partition && partition->remaining->len == 0) {
+            delivery->output.partition_finished(delivery->output.context, partition);
+        }
+    }
+}
+
 static bool take_in(Delivery *delivery, Chunk *chunk) {
     Report report = chunk->report ? report_decode(chunk->report) : (Report){};
-    Progress progress = {chunk->ticket,
-                         chunk->partition->number,
-                         span_range(&chunk->span),
-                         span_range(&chunk->cut_from).to,
-                         report.counts,
-                         0};
+    Progress progress = {.ticket = chunk->ticket,
+                         .partition = chunk->partition->number,
+                         .done = span_range(&chunk->span),
+                         .range_end = span_range(&chunk->cut_from).to,
+                         .counts = report.counts};
     progress.counts.redelivered += chunk->redelivered;
     if (chunk->report &&
         !delivery->output.take_in(delivery->output.context, chunk, &report, &progress.file_bytes)) {
@@ -130,10 +141,7 @@ static bool take_in(Delivery *delivery, Chunk *chunk) {
         chunk->state = CHUNK_HELD;
         return false;
     }
-    plan_record(delivery->plan, &progress);
-    if (chunk->partition->remaining->len == 0) {
-        delivery->output.partition_finished(delivery->output.context, chunk->partition);
-    }
+    record(delivery, &progress, report.shares);
     return true;
 }
 

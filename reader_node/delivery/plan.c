@@ -105,12 +105,46 @@ bool plan_record(Plan *plan, const Progress *progress) {
     if (progress->ticket) {
         partition->through = progress->ticket;
         partition->file_bytes = progress->file_bytes;
-        g_array_append_val(plan->recorded_tickets, progress->ticket);
+        g_array_append_vals(plan->recorded_tickets, &progress->ticket, !progress->goes_on);
     }
     counts_add(&partition->counts, &progress->counts);
     counts_add(&plan->counts, &progress->counts);
     partition->changed = true;
     return true;
+}
+
+// A partition joins a bundle with one range left. If it has any other number now, it has recorded its share
+// or else cannot take it.
+static Range bundled_range(const Plan *plan, int64_t number) {
+    const Partition *partition =
+        number >= 0 && number < plan->partitions->len ? plan->partitions->pdata[number] : nullptr;
+    return partition && partition->remaining->len == 1
+               ? span_range(&g_array_index(partition->remaining, Span, 0))
+               : (Range){};
+}
+
+GArray *plan_split(Plan *plan, const Progress *progress, Value shares) {
+    LOCKED(&plan->monitor);
+    GArray *parts = g_array_new(false, false, sizeof(Progress));
+    FOR_EACH_FIELD (share, shares) {
+        int64_t number = progress->partition + parts->len;
+        Range range = bundled_range(plan, number);
+        Progress part = {.ticket = progress->ticket,
+                         .partition = number,
+                         .done = value_missing(range.to) ? progress->done : range,
+                         .range_end = range.to,
+                         .counts = counts_from(share.value),
+                         .goes_on = true};
+        g_array_append_val(parts, part);
+    }
+    if (parts->len == 0) {
+        return g_array_append_vals(parts, progress, 1);
+    }
+    Progress *last = &g_array_index(parts, Progress, parts->len - 1);
+    last->done.to = progress->done.to;
+    last->counts.redelivered = progress->counts.redelivered;
+    last->goes_on = false;
+    return parts;
 }
 
 void plan_note_start(Plan *plan, int64_t number, int64_t now) {

@@ -25,6 +25,7 @@ typedef struct {
     int64_t file_bytes; // the size of the step's output file with that work, or 0
     int64_t started_at; // by the wall clock, for the report; 0 if not known
     int64_t ended_at;
+    bool joins_next; // the two are small enough for one bundle
     bool changed;    // since it was stored
     bool just_begun; // its start is not stored, and waits for a write that is due anyway
 } Partition;
@@ -47,6 +48,7 @@ typedef struct {
     Value range_end; // tells which remaining range it lies in
     Counts counts;
     int64_t file_bytes;
+    bool goes_on; // in the next partition, which still needs the receipt
 } Progress;
 
 Plan *plan_new(const char *id);
@@ -63,6 +65,10 @@ void plan_add_cuts(Plan *plan, const GPtrArray *cuts);
 // Takes the work out of what remains. A partition's tickets must come in order, though some may be left out,
 // and their ranges then remain; one that was recorded before is ignored. False if it fits no range.
 bool plan_record(Plan *plan, const Progress *progress);
+
+// A unit's Progress in each partition. Only a bundle has `shares`, as in a Report, and so more than one. Each
+// is valid until it is recorded.
+GArray *plan_split(Plan *plan, const Progress *progress, Value shares);
 
 // A partition keeps its first start, across restarts too.
 void plan_note_start(Plan *plan, int64_t number, int64_t now);

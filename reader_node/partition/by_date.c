@@ -156,6 +156,10 @@ bool partition_by_date(Cutter *cutter, Error *error) {
         from = value_missing(from) ? before_all_dates : from;
         to = value_missing(to) ? PAST_ALL_DATES : to;
     }
-    return cutter_sample(cutter, 0, error) && add_others(cutter, "other", from, DATE(earliest), error) &&
-           add_units(cutter, error) && add_others(cutter, "other-late", DATE(latest), to, error);
+    if (!cutter_sample(cutter, 0, error) || !add_others(cutter, "other", from, DATE(earliest), error) ||
+        !add_units(cutter, error) || !add_others(cutter, "other-late", DATE(latest), to, error)) {
+        return false;
+    }
+    cutter_bundle(cutter);
+    return true;
 }

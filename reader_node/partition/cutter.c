@@ -11,6 +11,11 @@ constexpr int64_t SAMPLE_GROWTH = 16;
 constexpr int64_t LARGEST_SAMPLE = 200'000;
 constexpr guint RANGES_PER_STEP = 64;
 constexpr double LEAST_RANGE_BYTES = 4 << 20;
+constexpr double LARGEST_BUNDLE_BYTES = 16 << 20;
+// The sample shows what matches, not what the server must read to find it, so some units are always left.
+constexpr guint LEAST_BUNDLES = 32;
+// A receipt has counts for each.
+constexpr guint MOST_IN_BUNDLE = 256;
 // The ranges within one value may walk all of `_id` between them, so it must hold this share of the
 // collection.
 constexpr guint DENSE_SHARE = 4;
@@ -18,6 +23,7 @@ constexpr guint DENSE_SHARE = 4;
 void cutter_release(Cutter *cutter) {
     stream_release(&cutter->stream);
     g_clear_pointer(&cutter->sample, g_ptr_array_unref);
+    g_clear_pointer(&cutter->sampled, g_array_unref);
 }
 
 static const char *path_of(const Cutter *cutter) {
@@ -79,6 +85,7 @@ static bool gains_from_cuts(const Survey *survey) {
 
 bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error) {
     cutter->sample = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    cutter->sampled = g_array_new(false, false, sizeof(guint));
     int64_t total = estimate_items(cutter->survey->source.collection, (Value){});
     int64_t most = wanted > 0 ? LARGEST_SAMPLE : total / LEAST_ITEMS_PER_SAMPLED;
     if (cutter->sketches) {
@@ -103,6 +110,7 @@ bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error) {
         double bytes_per_sampled = (double)bytes / cutter->sample->len * (double)total / cutter->drawn;
         cutter->stride =
             MAX(cutter->sample->len / RANGES_PER_STEP, (guint)(LEAST_RANGE_BYTES / bytes_per_sampled)) + 1;
+        cutter->bundled = (guint)MIN(cutter->stride, LARGEST_BUNDLE_BYTES / bytes_per_sampled);
     }
     return drawn;
 }
@@ -166,5 +174,21 @@ void cutter_add(Cutter *cutter, const char *name, const char *parent, Value from
     }
     g_autoptr(bson_t) end = position_or_open(cutter, to);
     plan_add_range(cutter->plan, partition, (Range){value_of_bson(start), value_of_bson(end)});
+    guint sampled = sample_end - cutter->passed;
+    g_array_append_val(cutter->sampled, sampled);
     cutter->passed = sample_end;
+}
+
+void cutter_bundle(const Cutter *cutter) {
+    const GPtrArray *partitions = cutter->plan->partitions;
+    guint most = gains_from_cuts(cutter->survey) ? MIN(partitions->len / LEAST_BUNDLES, MOST_IN_BUNDLE) : 0;
+    for (guint number = 0, members = 0, sampled = 0; number < partitions->len; number++) {
+        guint own = g_array_index(cutter->sampled, guint, number);
+        bool joins = number > 0 && members < most && sampled + own <= cutter->bundled;
+        if (joins) {
+            ((Partition *)partitions->pdata[number - 1])->joins_next = true;
+        }
+        members = joins ? members + 1 : 1;
+        sampled = joins ? sampled + own : own;
+    }
 }

@@ -19,7 +19,9 @@ typedef struct {
     GPtrArray *sample; // the bson_t positions of matching documents, in source order
     guint drawn;       // documents, matching or not
     guint stride;      // of the sample, between two cuts in a partition; 0 for no cuts
+    guint bundled;     // of the sample, the most in a bundle
     guint passed;      // of the sample, in the partitions so far
+    GArray *sampled;   // a guint for each partition: how many of the sample it holds
 } Cutter;
 
 void cutter_release(Cutter *cutter);
@@ -40,3 +42,6 @@ guint cutter_end_of_value(const Cutter *cutter, guint index);
 // The next partition, from one value up to another; either may be missing for an open end. It holds the
 // sample up to the index `sample_end`. `parent` may be nullptr.
 void cutter_add(Cutter *cutter, const char *name, const char *parent, Value from, Value to, guint sample_end);
+
+// Marks the neighbours among the partitions that are small enough to go out together.
+void cutter_bundle(const Cutter *cutter);

@@ -5,6 +5,7 @@
 #include "reader_node/preview/file_head.h"
 #include "reader_node/preview/legible.h"
 #include "reader_node/step/query_plan.h"
+#include "reader_node/step/sizing.h"
 #include "shared/source/estimate.h"
 #include "shared/source/scan.h"
 
@@ -86,6 +87,10 @@ static bool print_source_index(const Survey *survey, const Plan *plan, Error *er
     const char *index = value_text(value_field(survey->field_index, "name"));
     if (plan->partitions->len == 0 && survey->varies) {
         print_row("index", "%s", index ? index : "the server chooses one for each partition's filter");
+        return true;
+    }
+    if (sizing_sorts_matches(survey)) {
+        print_row("index", "none: the server reads every document, and sorts the few matches by _id");
         return true;
     }
     const Partition *first = survey->varies ? plan->partitions->pdata[0] : nullptr;

@@ -84,7 +84,7 @@ static bool is_of_partition(const Load *load, Value context) {
 static bool has_room(const Load *load, const StoredReject *reject) {
     int64_t most = load->step->chunk_size ? MIN(load->step->chunk_size, MOST_ITEMS) : MOST_ITEMS;
     return (int64_t)load->phases->len < most && is_of_partition(load, reject->partition) &&
-           load->items->len + reject->item.size <= write_path_commit_bytes(PATH_TRANSACTION);
+           load->items->len + reject->item.size <= LEAST_COMMIT_BYTES;
 }
 
 static bool bind_step(const StepReplay *replay, Load *load, Value context, Error *error) {

@@ -38,6 +38,9 @@ bool plan_store_insert(const Execution *execution, Plan *plan, Error *error) {
             bson_t *document = partition_id(plan, partition);
             bson_append_utf8(document, "name", -1, partition->name, -1);
             BSON_APPEND_DOCUMENT(document, "context", partition->context);
+            if (partition->joins_next) {
+                BSON_APPEND_BOOL(document, "joins_next", true);
+            }
             append_checkpoint(document, partition, execution->term);
             array_push(documents, index, document);
         }
@@ -85,6 +88,7 @@ Plan *plan_store_take_over(const Execution *execution, const char *id, Error *er
         partition->file_bytes = value_integer(value_field(stored, "file_bytes"));
         partition->started_at = value_integer(value_field(stored, "started_at"));
         partition->ended_at = value_integer(value_field(stored, "ended_at"));
+        partition->joins_next = value_integer(value_field(stored, "joins_next"));
         partition->through = value_integer(value_field(stored, "through"));
         FOR_EACH_FIELD (range, value_field(stored, "remaining")) {
             plan_add_range(plan, partition, range_from(range.value));

@@ -38,7 +38,7 @@ bool repository_check_target(const Repository *repository, Connection *target, E
                        error);
 }
 
-// The records of format 1 are valid in format 2, so the mark is the whole migration.
+// The records of each format are valid in the next, so the mark is the whole migration.
 bool repository_mark_format(const Repository *repository, Error *error) {
     int64_t version = 0;
     return repository->version == REPOSITORY_FORMAT ||

@@ -4,7 +4,7 @@
 #include "shared/mongo/store.h"
 #include "shared/node/settings.h"
 
-constexpr int64_t REPOSITORY_FORMAT = 2;
+constexpr int64_t REPOSITORY_FORMAT = 3;
 
 typedef struct {
     Collection format;

@@ -1,6 +1,7 @@
 #include "reader_node/step/conveyor.h"
 
 #include "reader_node/handler/channel.h"
+#include "reader_node/step/bundle.h"
 #include "reader_node/step/feeder.h"
 #include "reader_node/step/meter.h"
 #include "reader_node/step/scribe.h"
@@ -35,12 +36,16 @@ static void send_to_channel(void *context, const Header *header, const Chunk *ch
     Conveyor *conveyor = context;
     g_auto(Message) message = {.header = *header};
     if (chunk) {
+        const Plan *plan = conveyor->shift->plan;
+        g_autoptr(bson_t) members = bundle_members(plan, chunk);
+        g_autofree char *name = bundle_name(plan, chunk);
         Assignment assignment = conveyor->shift->assignment;
         assignment.step =
             chunk->step ? value_document(g_bytes_get_data(chunk->step, nullptr)) : assignment.step;
         assignment.ticket = chunk->ticket;
         assignment.partition = chunk->partition->number;
-        assignment.partition_name = chunk->partition->name;
+        assignment.partition_name = name;
+        assignment.bundle = report_list(members);
         assignment.context = value_of_bson(chunk->partition->context);
         assignment.range = span_range(&chunk->span);
         assignment.range_end = span_range(&chunk->cut_from).to;
@@ -50,14 +55,19 @@ static void send_to_channel(void *context, const Header *header, const Chunk *ch
         assignment.resume = chunk->resume ? value_of_bson(chunk->resume) : (Value){};
         message.body = assignment_encode(&assignment);
         message.items = chunk->items ? g_bytes_ref(chunk->items) : nullptr;
-        analyzer_note_started(&conveyor->analyzer, chunk->partition);
+        for (guint index = 0; index <= chunk->followers; index++) {
+            analyzer_note_started(&conveyor->analyzer,
+                                  plan->partitions->pdata[chunk->partition->number + index]);
+        }
     }
     conveyor->channel->send(conveyor->channel, &message);
 }
 
 static void log_redelivery(void *context, const Chunk *chunk) {
-    LogScope scope = ((const Conveyor *)context)->run->scope;
-    scope.partition = chunk->partition->name;
+    const Conveyor *conveyor = context;
+    g_autofree char *name = bundle_name(conveyor->shift->plan, chunk);
+    LogScope scope = conveyor->run->scope;
+    scope.partition = name;
     scope.chunk = ticket_unit(chunk->ticket);
     LOG_WARNING_EVENT("chunk.redelivered", &scope, nullptr,
                       "chunk %" PRId64 " goes out again, because %s was lost", scope.chunk,

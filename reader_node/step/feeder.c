@@ -1,6 +1,7 @@
 #include "reader_node/step/feeder.h"
 
 #include "reader_node/input/input.h"
+#include "reader_node/step/bundle.h"
 #include "shared/source/position.h"
 #include "shared/source/scan.h"
 
@@ -33,9 +34,10 @@ static bool put(Feeder *feeder, Chunk *chunk) {
 }
 
 // A chunk that is folded costs a commit of its own, and leaves little to write.
-static size_t chunk_bytes(const Shift *shift) {
-    return shift->run->step->chunk_size || shift->plan->duty == DUTY_FOLD ? LARGEST_COMMIT_BYTES
-                                                                          : shift->assignment.commit_bytes;
+static size_t chunk_bytes(const Shift *shift, Value first) {
+    return shift->run->step->chunk_size || shift->plan->duty == DUTY_FOLD
+               ? LARGEST_COMMIT_BYTES
+               : assignment_commit_bytes(&shift->assignment, first);
 }
 
 static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBytes *items, Error *error) {
@@ -45,6 +47,7 @@ static bool put_with_ticket(Feeder *feeder, const Chunk *whole, Range range, GBy
     }
     Chunk *chunk = chunk_new(whole->partition, range, span_range(&whole->span));
     chunk->ticket = ticket;
+    chunk->followers = whole->followers;
     chunk->items = items ? g_bytes_ref(items) : nullptr;
     chunk->bytes = items ? g_bytes_get_size(items) : 0;
     chunk->is_slab = items && step_reads_files(feeder->shift->run->step);
@@ -65,7 +68,7 @@ static bool stream_range(Feeder *feeder, const StepDefinition *step, const Chunk
     g_autoptr(bson_t) from = value_to_bson(range.from);
     while (!value_missing(item)) {
         g_autoptr(GBytes) items =
-            source_take(scan, &item, chunk_bytes(feeder->shift), step->chunk_size, error);
+            source_take(scan, &item, chunk_bytes(feeder->shift, item), step->chunk_size, error);
         if (!items) {
             return false;
         }
@@ -106,7 +109,7 @@ static bool stream_file(Feeder *feeder, const StepDefinition *step, const Chunk 
     do {
         g_autoptr(bson_t) start = g_steal_pointer(&from);
         g_autoptr(GBytes) slab =
-            input_take(input, chunk_bytes(feeder->shift), step->chunk_size, &from, error);
+            input_take(input, chunk_bytes(feeder->shift, (Value){}), step->chunk_size, &from, error);
         if (!slab) {
             return false;
         }
@@ -168,11 +171,8 @@ Feeder *feeder_new(const Shift *shift, int bell) {
     for (guint number = 0; number < plan->partitions->len; number++) {
         const Partition *partition = plan->partitions->pdata[number];
         feeder->all_file_bytes += step_reads_files(shift->run->step) ? file_size(partition) : 0;
-        for (guint index = 0; index < partition->remaining->len; index++) {
-            Range range = span_range(&g_array_index(partition->remaining, Span, index));
-            g_ptr_array_add(feeder->ranges, chunk_new(partition, range, range));
-        }
     }
+    bundle_ranges(shift, feeder->ranges);
     feeder->thread = thread_start(feed, feeder);
     return feeder;
 }

@@ -39,22 +39,35 @@ bool intake_check(const Intake *intake, Error *error) {
     return !intake->failed;
 }
 
-static bool take_receipt(Intake *intake, const Receipt *receipt, bool resuming) {
+static bool take_progress(Intake *intake, const Progress *progress, Value collected) {
     Plan *plan = intake->plan;
-    if (receipt->partition < 0 || receipt->partition >= plan->partitions->len) {
+    if (progress->partition < 0 || progress->partition >= plan->partitions->len) {
         return false;
     }
-    const Partition *partition = plan->partitions->pdata[receipt->partition];
-    if (receipt->ticket <= partition->through) {
+    const Partition *partition = plan->partitions->pdata[progress->partition];
+    if (progress->ticket <= partition->through) {
         return true;
     }
-    Progress progress = {receipt->ticket,    receipt->partition, {receipt->range.from, receipt->reached},
-                         receipt->range_end, receipt->counts,    0};
-    progress.counts.redelivered += resuming && !receipt->done;
-    intake->behind = !intake_take(intake, partition, &(Report){.collected = receipt->collected}, nullptr);
-    bool fits = plan_record(plan, &progress);
-    if (fits && partition->remaining->len == 0 && !value_missing(receipt->reached)) {
+    intake->behind = !intake_take(intake, partition, &(Report){.collected = collected}, nullptr);
+    bool has_range = !value_missing(progress->done.to);
+    bool fits = plan_record(plan, progress);
+    if (fits && partition->remaining->len == 0 && has_range) {
         intake_finish(intake, partition);
+    }
+    return fits;
+}
+
+static bool take_receipt(Intake *intake, const Receipt *receipt, bool resuming) {
+    Progress progress = {.ticket = receipt->ticket,
+                         .partition = receipt->partition,
+                         .done = {receipt->range.from, receipt->reached},
+                         .range_end = receipt->range_end,
+                         .counts = receipt->counts};
+    progress.counts.redelivered += resuming && !receipt->done;
+    g_autoptr(GArray) parts = plan_split(intake->plan, &progress, receipt->shares);
+    bool fits = true;
+    for (guint index = 0; fits && index < parts->len; index++) {
+        fits = take_progress(intake, &g_array_index(parts, Progress, index), receipt->collected);
     }
     return fits;
 }

@@ -28,7 +28,6 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
     bson_t *job_context = turn_job_context(run->turn);
     bson_t *step_context = bson_copy(run->turn->context);
     bson_t *projection = plan->duty == DUTY_FOLD ? sizing_projection(run->survey) : bson_new();
-    WritePath path = path_of(run, plan->duty);
     return (Shift){
         run,
         phase,
@@ -50,12 +49,14 @@ Shift shift_new(Intake *intake, const char *phase, int64_t level, TicketBook *ti
          .source = routes[plan->duty][0],
          .index = run->survey->field_index,
          .projection = value_of_bson(projection),
+         .sorts_matches = duty_reads_source(plan->duty) && sizing_sorts_matches(run->survey),
          .level = level,
          .destination = routes[plan->duty][1],
          .shard_key = duty_gives_results(plan->duty) ? value_of_bson(run->survey->shard_key) : (Value){},
          .origin = source,
-         .path = path,
-         .commit_bytes = sizing_commit_bytes(run->survey, path),
+         .path = path_of(run, plan->duty),
+         .commit_bytes = sizing_commit_bytes(run->survey),
+         .batch_bytes = sizing_batch_bytes(run->survey),
          .id_seed = run->id_seed,
          .plan = plan->id}};
 }

@@ -206,12 +206,19 @@ static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value he
                              error);
 }
 
+static bool has_scripts(const StepDefinition *step, const Pipeline *pipeline) {
+    g_autoptr(GPtrArray) scripts = g_ptr_array_new();
+    pipeline_list_scripts(pipeline, scripts);
+    return scripts->len > 0 || !value_empty(step->listeners);
+}
+
 Survey *survey_new(const Job *job, size_t index, Error *error) {
     Survey *survey = g_new(Survey, 1);
     *survey = (Survey){.job = job, .index = index, .step = job_bind_step(job, index, error)};
     const StepDefinition *step = survey->step;
     g_autoptr(Pipeline) pipeline = step ? pipeline_new(step->process, error) : nullptr;
     survey->groups = pipeline && pipeline_grouping(pipeline);
+    survey->has_scripts = pipeline && has_scripts(step, pipeline);
     survey->varies = job_step_varies(job, index, "read.filter") || job_step_varies(job, index, "process");
     g_autoptr(bson_t) source =
         pipeline ? look_at(survey,

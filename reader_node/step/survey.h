@@ -18,7 +18,8 @@ typedef struct {
     struct Listeners *listeners; // the step's, once it runs
     Value field_index; // the source's index on the partition's field; missing if `_id` is all that orders it
     bool groups;
-    bool varies; // the filter or the pipeline differs between partitions
+    bool has_scripts; // that workers run
+    bool varies;      // the filter or the pipeline differs between partitions
     WritePath path;
     bool ordered; // two items may have one key, so chunks must commit in source order
 } Survey;

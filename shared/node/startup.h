@@ -3,7 +3,7 @@
 
 #include "shared/node/settings.h"
 
-#define CHUNKLINE_VERSION "0.2.0"
+#define CHUNKLINE_VERSION "0.3.0"
 
 typedef enum {
     EXIT_COMPLETED = 0,

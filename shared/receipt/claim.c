@@ -91,12 +91,12 @@ static bool set_fields(Claim *claim, const bson_t *fields, bool durable, Error *
            FAIL(error, ERROR_CONFLICT, "the claim on the chunk's receipt was lost");
 }
 
-bool claim_advance(Claim *claim, Value reached, bool done, const Counts *counts, Value collected,
-                   Error *error) {
-    g_autoptr(bson_t) fields = BCON_NEW("done", BCON_BOOL(done), "trail", BCON_NULL);
-    value_append_to(fields, "reached", reached);
-    value_append_to(fields, "collected", collected);
-    counts_append_to(fields, counts);
+bool claim_advance(Claim *claim, const Receipt *progress, Error *error) {
+    g_autoptr(bson_t) fields = BCON_NEW("done", BCON_BOOL(progress->done), "trail", BCON_NULL);
+    value_append_to(fields, "reached", progress->reached);
+    value_append_to(fields, "collected", progress->collected);
+    value_append_to(fields, "shares", progress->shares);
+    counts_append_to(fields, &progress->counts);
     return set_fields(claim, fields, true, error);
 }
 

@@ -20,7 +20,6 @@ void claim_release(Claim *claim);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Claim, claim_release)
 
 // Both fail with ERROR_CONFLICT if the claim is lost. The first is part of the client's transaction, if one
-// is open. A missing `collected` leaves that as it is.
-bool claim_advance(Claim *claim, Value reached, bool done, const Counts *counts, Value collected,
-                   Error *error);
+// is open. It stores the fields of `progress` that a commit changes.
+bool claim_advance(Claim *claim, const Receipt *progress, Error *error);
 bool claim_leave_trail(Claim *claim, const bson_t *trail, Error *error);

@@ -13,6 +13,7 @@ Receipt receipt_from(const bson_t *document) {
                      .reached = value_field(stored, "reached"),
                      .counts = counts_from(value_field(stored, "counts")),
                      .collected = value_field(stored, "collected"),
+                     .shares = value_field(stored, "shares"),
                      .trail = value_field(stored, "trail")};
 }
 

@@ -18,8 +18,9 @@ typedef struct {
     Value range_end;
     Value reached; // the position up to which it is committed; missing before the first commit
     Counts counts;
-    Value collected; // as in a Report
-    Value trail;     // see work/trail.h
+    Value collected; // as in a Report, like the next
+    Value shares;
+    Value trail; // see work/trail.h
 } Receipt;
 
 Receipt receipt_from(const bson_t *document);

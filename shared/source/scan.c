@@ -62,7 +62,7 @@ static bool is_faster_by_walking(const ScanSpec *spec, const bson_t *one_value, 
            estimate_items(collection, value_of_bson(ids));
 }
 
-// With no field there is no hint, so that the server may use another index for a filter that matches little.
+// With no field no index is hinted, so that the server may use another for a filter that matches little.
 static void open_by_id(Scan *scan) {
     const ScanSpec *spec = &scan->spec;
     bson_t *options = BCON_NEW("sort", "{", "_id", BCON_INT32(1), "}");
@@ -78,6 +78,8 @@ static void open_by_id(Scan *scan) {
             value_append_to(options, "hint", value_field(spec->index, "name"));
         }
         bounds = filter_both(one_value, bounds);
+    } else if (spec->sorts_matches && value_missing(scan->end_id)) {
+        BCON_APPEND(options, "hint", "{", "$natural", BCON_INT32(1), "}");
     }
     find_within(scan, bounds, options);
 }
@@ -223,7 +225,9 @@ Source *scan_open(const ScanSpec *spec, Range range) {
     Scan *scan = g_new(Scan, 1);
     *scan = (Scan){.base = {next, destroy},
                    .spec = *spec,
-                   .stream = {.client = client_open(spec->connection), .wanted_items = spec->wanted_items},
+                   .stream = {.client = client_open(spec->connection),
+                              .wanted_items = spec->wanted_items,
+                              .batch_bytes = spec->batch_bytes},
                    .end_value = value_field(range.to, "value"),
                    .end_id = value_field(range.to, "id"),
                    .value = {value_field(range.from, "value"), true},
@@ -246,7 +250,9 @@ Source *scan_open_step(const StepDefinition *step, const Assignment *assignment,
                      .projection = assignment->projection,
                      .field = scan_order_field(step),
                      .index = assignment->index,
+                     .sorts_matches = assignment->sorts_matches,
                      .retry_limit = step->retry_limit,
-                     .wanted_items = assignment->allowance};
+                     .wanted_items = assignment->allowance,
+                     .batch_bytes = assignment->batch_bytes};
     return spec.connection ? scan_open(&spec, range) : nullptr;
 }

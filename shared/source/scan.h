@@ -12,12 +12,14 @@ typedef struct {
     Connection *connection;
     Place place;
     ReadFrom from;
-    Value filter;      // may be missing
-    Value projection;  // may be missing; it keeps `_id` and `field`
-    const char *field; // as in position.h
-    Value index;       // {name, key} of an index that starts with `field`
+    Value filter;       // may be missing
+    Value projection;   // may be missing; it keeps `_id` and `field`
+    const char *field;  // as in position.h
+    Value index;        // {name, key} of an index that starts with `field`
+    bool sorts_matches; // with no field: the server reads all in its natural order, and sorts what matches
     int64_t retry_limit;
-    int64_t wanted_items; // as in a Stream
+    int64_t wanted_items; // as in a Stream, like the next
+    size_t batch_bytes;
 } ScanSpec;
 
 Source *scan_open(const ScanSpec *spec, Range range);

@@ -2,8 +2,6 @@
 
 #include "shared/mongo/freshness.h"
 
-// The server's own 16 MiB batches would be most of a node's memory, and all read in vain if it is killed.
-constexpr int64_t BATCH_BYTES = 2 << 20;
 constexpr int64_t FIRST_BATCH_ITEMS = 256;
 
 static bool start(Stream *stream, Place place, ReadFrom from, bson_t *options) {
@@ -46,9 +44,10 @@ bool stream_next(Stream *stream, Value *document, Error *error) {
     }
     stream->seen_items++;
     stream->seen_bytes += document->size;
+    int64_t batch_bytes = (int64_t)MAX(stream->batch_bytes, STREAM_BATCH_BYTES);
     if (document->size > 0 &&
-        (stream->seen_items >= stream->batch_items || stream->seen_bytes >= BATCH_BYTES)) {
-        stream->batch_items = (BATCH_BYTES * stream->seen_items / stream->seen_bytes) + 1;
+        (stream->seen_items >= stream->batch_items || stream->seen_bytes >= batch_bytes)) {
+        stream->batch_items = (batch_bytes * stream->seen_items / stream->seen_bytes) + 1;
         if (stream->wanted_items > 0) {
             stream->batch_items = MIN(stream->batch_items, MAX(stream->wanted_items, FIRST_BATCH_ITEMS));
         }

@@ -4,11 +4,16 @@
 #include "shared/mongo/client.h"
 #include "shared/step/place.h"
 
+// The server's own 16 MiB batches would be most of a node's memory, and all read in vain if it is killed. The
+// driver's buffers grow in powers of two, so this leaves room below one.
+constexpr size_t STREAM_BATCH_BYTES = 900 << 10;
+
 // It starts as `(Stream){.client = client_open(...)}`.
 typedef struct {
     Client client;
     Cursor *cursor;       // nullptr while it is closed
     int64_t wanted_items; // by a caller that stops early, or 0
+    size_t batch_bytes;   // or 0 for STREAM_BATCH_BYTES
     int64_t batch_items;  // asked for
     int64_t seen_items;   // of this batch
     int64_t seen_bytes;

@@ -44,6 +44,7 @@ GBytes *assignment_encode(const Assignment *assignment) {
     append_place(document, "origin", assignment->origin);
     BSON_APPEND_INT32(document, "path", assignment->path);
     BSON_APPEND_INT64(document, "commit_bytes", (int64_t)assignment->commit_bytes);
+    BSON_APPEND_INT64(document, "batch_bytes", (int64_t)assignment->batch_bytes);
     BSON_APPEND_UTF8(document, "id_seed", assignment->id_seed);
     BSON_APPEND_UTF8(document, "plan", assignment->plan);
     BSON_APPEND_INT64(document, "ticket", assignment->ticket);
@@ -52,6 +53,7 @@ GBytes *assignment_encode(const Assignment *assignment) {
         BSON_APPEND_UTF8(document, "partition_name", assignment->partition_name);
     }
     value_append_to(document, "context", assignment->context);
+    value_append_to(document, "bundle", assignment->bundle);
     range_append_to(document, assignment->range);
     value_append_to(document, "range_end", assignment->range_end);
     BSON_APPEND_INT64(document, "losses", assignment->losses);
@@ -64,38 +66,40 @@ bool assignment_decode(GBytes *body, Assignment *assignment, Error *error) {
     Value document = document_in(body);
     int64_t allowance = value_integer(value_field(document, "allowance"));
     size_t commit_bytes = (size_t)value_integer(value_field(document, "commit_bytes"));
-    *assignment = (Assignment){
-        .job = value_text(value_field(document, "job")),
-        .instance = value_text(value_field(document, "instance")),
-        .step = value_field(document, "step"),
-        .params = value_field(document, "params"),
-        .job_context = value_field(document, "job_context"),
-        .step_context = value_field(document, "step_context"),
-        .resume = value_field(document, "resume"),
-        .now = value_integer(value_field(document, "now")),
-        .replayed = value_field(document, "replayed"),
-        .repository = value_text(value_field(document, "repository")),
-        .duty = (Duty)value_integer(value_field(document, "duty")),
-        .source = place_from(value_field(document, "source")),
-        .index = value_field(document, "index"),
-        .projection = value_field(document, "projection"),
-        .level = value_integer(value_field(document, "level")),
-        .destination = place_from(value_field(document, "destination")),
-        .shard_key = value_field(document, "shard_key"),
-        .origin = place_from(value_field(document, "origin")),
-        .path = (WritePath)value_integer(value_field(document, "path")),
-        .commit_bytes = CLAMP(commit_bytes, write_path_commit_bytes(PATH_TRANSACTION), LARGEST_COMMIT_BYTES),
-        .id_seed = value_text(value_field(document, "id_seed")),
-        .plan = value_text(value_field(document, "plan")),
-        .ticket = value_integer(value_field(document, "ticket")),
-        .partition = value_integer(value_field(document, "partition")),
-        .partition_name = value_text(value_field(document, "partition_name")),
-        .context = value_field(document, "context"),
-        .range = range_from(document),
-        .range_end = value_field(document, "range_end"),
-        .losses = value_integer(value_field(document, "losses")),
-        .allowance = CLAMP(allowance, 0, INT32_MAX),
-        .handed_back = value_integer(value_field(document, "handed_back"))};
+    size_t batch_bytes = (size_t)value_integer(value_field(document, "batch_bytes"));
+    *assignment = (Assignment){.job = value_text(value_field(document, "job")),
+                               .instance = value_text(value_field(document, "instance")),
+                               .step = value_field(document, "step"),
+                               .params = value_field(document, "params"),
+                               .job_context = value_field(document, "job_context"),
+                               .step_context = value_field(document, "step_context"),
+                               .resume = value_field(document, "resume"),
+                               .now = value_integer(value_field(document, "now")),
+                               .replayed = value_field(document, "replayed"),
+                               .repository = value_text(value_field(document, "repository")),
+                               .duty = (Duty)value_integer(value_field(document, "duty")),
+                               .source = place_from(value_field(document, "source")),
+                               .index = value_field(document, "index"),
+                               .projection = value_field(document, "projection"),
+                               .level = value_integer(value_field(document, "level")),
+                               .destination = place_from(value_field(document, "destination")),
+                               .shard_key = value_field(document, "shard_key"),
+                               .origin = place_from(value_field(document, "origin")),
+                               .path = (WritePath)value_integer(value_field(document, "path")),
+                               .commit_bytes = CLAMP(commit_bytes, LEAST_COMMIT_BYTES, LARGEST_COMMIT_BYTES),
+                               .batch_bytes = MIN(batch_bytes, LARGEST_COMMIT_BYTES),
+                               .id_seed = value_text(value_field(document, "id_seed")),
+                               .plan = value_text(value_field(document, "plan")),
+                               .ticket = value_integer(value_field(document, "ticket")),
+                               .partition = value_integer(value_field(document, "partition")),
+                               .partition_name = value_text(value_field(document, "partition_name")),
+                               .context = value_field(document, "context"),
+                               .bundle = value_field(document, "bundle"),
+                               .range = range_from(document),
+                               .range_end = value_field(document, "range_end"),
+                               .losses = value_integer(value_field(document, "losses")),
+                               .allowance = CLAMP(allowance, 0, INT32_MAX),
+                               .handed_back = value_integer(value_field(document, "handed_back"))};
     // A file's partition has its layout in place of a source.
     bool has_source = (assignment->source.database && assignment->source.collection) ||
                       !value_missing(value_field(assignment->context, "file"));
@@ -117,6 +121,7 @@ GBytes *report_encode(const Report *report) {
     }
     counts_append_to(document, &report->counts);
     value_append_to(document, "collected", report->collected);
+    value_append_to(document, "shares", report->shares);
     value_append_to(document, "reached", report->reached);
     value_append_to(document, "rejects", report->rejects);
     return into_bytes(document);
@@ -128,8 +133,12 @@ Report report_decode(GBytes *body) {
     if (!error && !value_integer(value_field(document, "done"))) {
         error = "a worker's report is unreadable";
     }
-    return (Report){error, counts_from(value_field(document, "counts")), value_field(document, "collected"),
-                    value_field(document, "reached"), value_field(document, "rejects")};
+    return (Report){.error = error,
+                    .counts = counts_from(value_field(document, "counts")),
+                    .collected = value_field(document, "collected"),
+                    .shares = value_field(document, "shares"),
+                    .reached = value_field(document, "reached"),
+                    .rejects = value_field(document, "rejects")};
 }
 
 bson_t *report_resume(const Report *report) {

@@ -39,11 +39,8 @@ typedef enum {
     PATH_RETURN,      // the results go back to the reader as a piece of a file, and there is no receipt
 } WritePath;
 
-// How much one commit holds by default. More is no faster, and larger transactions are slower.
-static inline size_t write_path_commit_bytes(WritePath path) {
-    return path == PATH_BY_KEY ? 2 << 20 : 1 << 20;
-}
-
+// How much one commit holds by default. More gains little, and larger transactions are slower.
+constexpr size_t LEAST_COMMIT_BYTES = 1 << 20;
 constexpr size_t LARGEST_COMMIT_BYTES = 4 << 20;
 
 typedef struct {
@@ -56,15 +53,17 @@ typedef struct {
     int64_t now;            // when the instance started
     const char *repository; // the database that holds the receipts, in the target's cluster
     Duty duty;
-    Place source;      // on the target's connection, unless the duty reads the step's source
-    Value index;       // {name, key} of the source's index on the partition's field
-    Value projection;  // of the source's items; missing or empty for all their fields
-    int64_t level;     // of the partial groups that are read
-    Place destination; // on the target's connection
-    Value shard_key;   // of the destination; may be missing
-    Place origin;      // the step's source, whatever the duty; its UUID may be missing
+    Place source;       // on the target's connection, unless the duty reads the step's source
+    Value index;        // {name, key} of the source's index on the partition's field
+    Value projection;   // of the source's items; missing or empty for all their fields
+    bool sorts_matches; // as in a ScanSpec; only the reader scans so, and it is not sent
+    int64_t level;      // of the partial groups that are read
+    Place destination;  // on the target's connection
+    Value shard_key;    // of the destination; may be missing
+    Place origin;       // the step's source, whatever the duty; its UUID may be missing
     WritePath path;
     size_t commit_bytes; // of a range's items
+    size_t batch_bytes;  // of the source's cursor, or 0 for the default
     const char *id_seed;
 
     const char *plan;
@@ -72,6 +71,7 @@ typedef struct {
     int64_t partition;
     const char *partition_name; // or nullptr
     Value context;
+    Value bundle; // if the range is several partitions: an array of their `{name, from}`; else missing
     Range range;
     Value range_end;   // of the unfinished range that this one was cut from
     int64_t losses;    // the workers that died while they had it
@@ -81,6 +81,14 @@ typedef struct {
     Value resume; // on PATH_RETURN, in place of a receipt: the `reached` and `counts` of the last piece, or
                   // missing
 } Assignment;
+
+// How much to commit of the items from this one on. Large ones are written so fast that the commit itself
+// would take a tenth of the time.
+static inline size_t assignment_commit_bytes(const Assignment *assignment, Value first) {
+    constexpr uint32_t LARGE_ITEM_BYTES = 512;
+    bool doubles = assignment->path == PATH_BY_KEY && first.size > LARGE_ITEM_BYTES;
+    return MAX(assignment->commit_bytes, doubles ? 2 * LEAST_COMMIT_BYTES : 0);
+}
 
 GBytes *assignment_encode(const Assignment *assignment);
 bool assignment_decode(GBytes *body, Assignment *assignment, Error *error);
@@ -102,6 +110,7 @@ typedef struct {
     const char *error; // nullptr if the unit is done
     Counts counts;     // the whole unit's if it is done; else only `rollbacks` that its receipt lacks
     Value collected;   // an array of what the scripts' collectors gave, or missing
+    Value shares;      // of a bundle: an array of the counts of each partition that it has reached
 
     // On PATH_RETURN, where a unit reports after each piece:
     Value reached; // missing if the piece is its last

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-constexpr uint64_t PROTOCOL_VERSION = 2;
+constexpr uint64_t PROTOCOL_VERSION = 3;
 constexpr int64_t HEARTBEAT_MS = 250;
 // A chunk holds at most one item of 16 MiB, or several that are smaller together.
 constexpr size_t MAX_FRAME_BYTES = 32 << 20;

@@ -57,7 +57,13 @@ static bool complete_batch(Pass *pass, Error *error) {
 }
 
 static bool advance(Pass *pass, Value reached, bool done, Error *error) {
-    return claim_advance(&pass->claim, reached, done, &pass->bench.counts, report_list(pass->collected),
+    g_autoptr(bson_t) shares = shares_list(&pass->unit->shares, &pass->bench.counts);
+    return claim_advance(&pass->claim,
+                         &(Receipt){.done = done,
+                                    .reached = reached,
+                                    .counts = pass->bench.counts,
+                                    .collected = report_list(pass->collected),
+                                    .shares = report_list(shares)},
                          error);
 }
 
@@ -129,6 +135,7 @@ static bool try_commit(Pass *pass, Error *error) {
     }
     Value next = pass->end < pass->tray.items->len ? tray_item(&pass->tray, pass->end) : pass->after;
     bool done = value_missing(next);
+    shares_reach(&unit->shares, next, &pass->bench.counts);
     g_autoptr(bson_t) reached = done ? value_to_bson(assignment->range.to) : position_before(pass, next);
     if (!PATHS[assignment->path](pass, value_of_bson(reached), done, error)) {
         return false;
@@ -143,6 +150,7 @@ static bool try_commit(Pass *pass, Error *error) {
 static void note_success(Pass *pass) {
     Unit *unit = pass->unit;
     unit->committed = pass->bench.counts;
+    shares_commit(&unit->shares);
     bson_destroy(unit->collected);
     unit->collected = g_steal_pointer(&pass->collected);
     unit->watch->committed_items = unit->committed.read;

@@ -93,6 +93,16 @@ static bool take_item(Pass *pass, guint index, Error *error) {
                  : process_item(pass, index, error);
 }
 
+// Results are counted only when they commit.
+static void end_partitions_before(Pass *pass, Value item) {
+    Unit *unit = pass->unit;
+    if (shares_end_before(&unit->shares, item)) {
+        Counts counts = pass->bench.counts;
+        counts.written += (int64_t)batch_count(&pass->bench.batch);
+        shares_reach(&unit->shares, item, &counts);
+    }
+}
+
 bool window_take(Pass *pass, Error *error) {
     Workbench *bench = &pass->bench;
     if (bench->in_hand == 0 && pass->unit->hooks && !hooks_before_chunk(pass->unit->hooks, error)) {
@@ -103,6 +113,7 @@ bool window_take(Pass *pass, Error *error) {
             pass->end = index;
             break;
         }
+        end_partitions_before(pass, tray_item(&pass->tray, index));
         if (!take_item(pass, index, error)) {
             return false;
         }
@@ -118,6 +129,7 @@ void window_rewind(Pass *pass) {
     bench->in_hand = 0;
     batch_truncate(&bench->batch, 0);
     skips_clear(&bench->skips);
+    shares_rewind(&pass->unit->shares);
 }
 
 static guint window_size(const Pass *pass) {
@@ -213,7 +225,8 @@ static bool work_through_range(Pass *pass, Range range, Error *error) {
         GBytes *items =
             value_missing(pass->after)
                 ? g_bytes_new(nullptr, 0)
-                : source_take(source, &pass->after, unit->assignment.commit_bytes, tray_size(pass), error);
+                : source_take(source, &pass->after, assignment_commit_bytes(&unit->assignment, pass->after),
+                              tray_size(pass), error);
         pass->first = 0;
         pass->tray_number = pass->bench.counts.read;
         if (!items || !tray_fill(&pass->tray, items, error) || !work_through_tray(pass, error)) {
@@ -269,6 +282,7 @@ bool pass_run(Unit *unit, bool contested, Error *error) {
                   assignment->range.to};
     pass.bench.counts = unit->committed = receipt.counts;
     pass.bench.start = left.from;
+    shares_resume(&unit->shares, receipt.shares);
     bson_destroy(unit->collected);
     unit->collected = value_missing(receipt.collected) ? bson_new() : value_to_bson(receipt.collected);
     unit_spend(unit, TIME_WRITING);

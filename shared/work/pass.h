@@ -5,6 +5,7 @@
 #include "shared/work/duty.h"
 #include "shared/work/hooks.h"
 #include "shared/work/screen.h"
+#include "shared/work/shares.h"
 #include "shared/work/trail.h"
 #include "shared/work/unit.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     Retry retry;
     Counts committed;
     bson_t *collected; // an array, up to the last commit
+    Shares shares;
     int64_t rollbacks; // that the receipt does not have yet
     bool given_back;
     int64_t allowed_read; // the count of items at which its allowance ends; 0 before the first claim

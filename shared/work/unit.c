@@ -1,10 +1,12 @@
 #include "shared/work/unit.h"
 
 #include "shared/node/log.h"
+#include "shared/source/scan.h"
 #include "shared/work/pass.h"
 #include "shared/work/surround.h"
 
 static void unit_release(Unit *unit) {
+    shares_release(&unit->shares);
     bson_destroy(unit->collected);
     bson_destroy(unit->rejects);
     bson_destroy(unit->reached);
@@ -93,6 +95,7 @@ static bool complete(Unit *unit, Error *error) {
     if (unit->duty->may_skip && !unit->hooks) {
         return false;
     }
+    unit->shares = shares_new(unit->assignment.bundle, scan_order_field(unit->step));
     unit->retry = retry_with_limit(unit->step->retry_limit);
     unit_spend(unit, TIME_PROCESSING);
     // A session that was handed back serves other units by now, and must not be killed.
@@ -108,13 +111,25 @@ static bool complete(Unit *unit, Error *error) {
     return true;
 }
 
+static void log_collected(LogScope scope, const char *partition, Counts counts) {
+    scope.partition = partition;
+    log_event(log_level_of_detail(), "reducer.collect", &scope, counts_to_bson(&counts),
+              "reporting on partition %s", partition);
+}
+
 // The reducer's collector: it tells the reader's analyzer what a range of a partition came to.
-static void collect(const Unit *unit, const LogScope *scope) {
+static void collect(const Unit *unit, Value shares, const LogScope *scope) {
     const Assignment *assignment = &unit->assignment;
-    if (assignment->partition_name && !unit->reached &&
+    for (Field member = {}, share = {};
+         value_next_field(assignment->bundle, &member) && value_next_field(shares, &share);) {
+        const char *name = value_text(value_field(member.value, "name"));
+        if (name) {
+            log_collected(*scope, name, counts_from(share.value));
+        }
+    }
+    if (value_missing(shares) && assignment->partition_name && !unit->reached &&
         value_identical(assignment->range.to, assignment->range_end)) {
-        log_event(log_level_of_detail(), "reducer.collect", scope, counts_to_bson(&unit->committed),
-                  "reporting on partition %s", assignment->partition_name);
+        log_collected(*scope, assignment->partition_name, unit->committed);
     }
 }
 
@@ -128,14 +143,16 @@ Message unit_run(const Message *work, UnitWatch *watch) {
     if (unit.given_back) {
         return (Message){.header = header_about(&work->header, MESSAGE_RETURNED)};
     }
+    g_autoptr(bson_t) shares = shares_list(&unit.shares, &unit.committed);
     Report report = {.counts = unit.committed,
+                     .shares = report_list(shares),
                      .collected = report_list(unit.collected),
                      .reached = unit.reached ? value_of_bson(unit.reached) : (Value){},
                      .rejects = report_list(unit.rejects)};
     if (done) {
         LOG_DEBUG_EVENT("chunk.committed", &scope, counts_to_bson(&unit.committed),
                         "committed %" PRId64 " items", unit.committed.read);
-        collect(&unit, &scope);
+        collect(&unit, report.shares, &scope);
     } else {
         // A worker that wakes late finds that the staging collection has been published.
         bool dropped =

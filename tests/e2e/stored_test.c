@@ -105,6 +105,15 @@ static void what_0_2_0_has_left_is_finished(Fixture *fixture) {
     assert_finished_as_by(fixture, "0.2.0");
 }
 
+static void what_0_3_0_has_left_is_finished(Fixture *fixture) {
+    restore(fixture, "0.3.0");
+    finish_jobs_of_format_1(fixture, 3);
+    finish_jobs_of_format_2(fixture);
+    assert_int_equal(db_count(fixture->repository, "receipts", "{'shares': {'$size': 2}}"), 1);
+    resume(fixture, WORDS("bundled"));
+    assert_finished_as_by(fixture, "0.3.0");
+}
+
 static void mark_as_newer(mongoc_database_t *repository) {
     db_do(repository,
           "{'update': 'format', 'updates': [{'q': {'_id': 'format'}, 'u': {'version': %" PRId64
@@ -179,6 +188,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(what_0_1_0_has_left_is_finished),
         END_TO_END(what_0_2_0_has_left_is_finished),
+        END_TO_END(what_0_3_0_has_left_is_finished),
         END_TO_END(a_newer_repository_is_refused_and_left_untouched),
         END_TO_END(so_are_newer_records_on_a_targets_cluster),
     };

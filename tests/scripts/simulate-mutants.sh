@@ -48,9 +48,11 @@ mutate 'the voiding on restart' reader_node/step/phase.c 'written twice' \
     'tickets_void(tickets, error) ?' 'resuming || tickets_void(tickets, error) ?'
 mutate 'the checkpoint rule' reader_node/delivery/delivery.c 'the checkpoint calls' \
     'chunk->partition != blocked &&' '' \
-    'span_range(&chunk->span),' '{span_range((Span *)chunk->partition->remaining->data).from, span_range(&chunk->span).to},'
+    '.done = span_range(&chunk->span),' '.done = {span_range((Span *)chunk->partition->remaining->data).from, span_range(&chunk->span).to},'
 mutate 'the sync before a checkpoint' reader_node/step/intake.c 'not synced' \
     '!export_sync(intake->run, error)' 'false'
+mutate "the shares in a bundle's receipt" shared/work/pass.c 'the checkpoint counts' \
+    'shares_resume(&unit->shares, receipt.shares);' 'shares_resume(&unit->shares, (Value){});'
 
 # These guard against rarer orders of events, and take more seeds.
 if [[ ${MUTANTS:-} == all ]]; then

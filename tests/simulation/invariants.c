@@ -89,16 +89,20 @@ static void check_checkpoint(Value before, Value after) {
     const int32_t *cuts = &world.scenario.cuts[value_integer(value_at_path(after, "_id.number"))];
     int64_t read = value_integer(value_at_path(after, "counts.read"));
     int64_t done = 0;
+    int64_t written = 0;
     int64_t file_bytes = 0;
     for (int32_t item = (cuts[0] + ID_STEP - 1) / ID_STEP; item * ID_STEP < cuts[1]; item++) {
         if (!remains(after, item)) {
             check_item_is_done(item, "the checkpoint");
             file_bytes = seen.offsets[item + 1];
             done++;
+            written += fate_of(item) == FATE_WRITTEN;
         }
     }
-    if (read != done) {
-        violate("the checkpoint counts %" PRId64 " items and covers %" PRId64, read, done);
+    if (read != done || value_integer(value_at_path(after, "counts.written")) != written) {
+        violate("the checkpoint counts %" PRId64 " items and covers %" PRId64 ", or miscounts the %" PRId64
+                " written",
+                read, done, written);
     }
     int64_t read_before = value_integer(value_at_path(before, "counts.read"));
     if (read < read_before) {

@@ -23,6 +23,9 @@ bool simulated_partitioner_plan(const Survey *, const LogScope *, Plan *plan, Er
         g_ptr_array_add(cuts, is_open ? bson_new() : BCON_NEW("id", BCON_INT32(scenario->cuts[index])));
     }
     plan_add_cuts(plan, cuts);
+    for (guint number = 0; number < plan->partitions->len; number++) {
+        ((Partition *)plan->partitions->pdata[number])->joins_next = scenario->joins_next[number];
+    }
     return true;
 }
 

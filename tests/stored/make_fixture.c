@@ -92,6 +92,12 @@ static const Case CASES[] = {
           READ "process: [{$lookup: {from: updated, localField: _id, foreignField: _id, as: found}}], "
                "write: {file: out.csv, fields: [_id, amount]}"),
      .held = "find", .passing = 4, .released = 0},
+
+    // Its first bundle is an empty day and half of the items.
+    {"bundled", 3,
+     STEP("copy", READ "partition: {field: at, by: day, from: 2024-02-29, to: 2024-05-03}, " NEW_IDS
+                       "write: {collection: stored.bundled}"),
+     .held = "update", .released = 1},
 };
 
 static const char *programs;

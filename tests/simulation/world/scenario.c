@@ -31,6 +31,7 @@ static void draw_step(Scenario *scenario) {
     for (int32_t cut = 1; cut < scenario->partitions; cut++) {
         int32_t last = scenario->cuts[cut - 1];
         scenario->cuts[cut] = between(last + 1, last + 1 + ((end - last) / 2) - 1);
+        scenario->joins_next[cut - 1] = !one_in(3);
     }
     scenario->cuts[scenario->partitions] = end;
 }

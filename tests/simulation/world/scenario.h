@@ -22,6 +22,7 @@ typedef struct {
     int32_t bad_every;
     int32_t partitions;
     int32_t cuts[MOST_PARTITIONS + 1]; // `_id`s
+    bool joins_next[MOST_PARTITIONS];
     Handler handler;
     WritePath path;
     bool ordered;
