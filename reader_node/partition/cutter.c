@@ -181,7 +181,9 @@ void cutter_add(Cutter *cutter, const char *name, const char *parent, Value from
 
 void cutter_bundle(const Cutter *cutter) {
     const GPtrArray *partitions = cutter->plan->partitions;
-    guint most = gains_from_cuts(cutter->survey) ? MIN(partitions->len / LEAST_BUNDLES, MOST_IN_BUNDLE) : 0;
+    // In a huge source, a partition may be large although none of the sample lies in it.
+    bool can_tell = gains_from_cuts(cutter->survey) && (cutter->stride == 0 || cutter->bundled > 0);
+    guint most = can_tell ? MIN(partitions->len / LEAST_BUNDLES, MOST_IN_BUNDLE) : 0;
     for (guint number = 0, members = 0, sampled = 0; number < partitions->len; number++) {
         guint own = g_array_index(cutter->sampled, guint, number);
         bool joins = number > 0 && members < most && sampled + own <= cutter->bundled;

@@ -73,6 +73,7 @@ bool sizing_sorts_matches(const Survey *survey) {
     const StepDefinition *step = survey->step;
     Collection source = survey->source.collection;
     if (value_empty(step->filter) || step->partition.by != SPLIT_NONE || step->throttle.rate > 0 ||
+        mongoc_uri_get_option_as_int32(source.connection->uri, MONGOC_URI_SOCKETTIMEOUTMS, 0) > 0 ||
         catalog_is_clustered(&survey->source) || estimate_items(source, (Value){}) < LEAST_SWEPT_ITEMS) {
         return false;
     }

@@ -105,7 +105,8 @@ bool client_is_routed(const Client *client, bool *routed, Error *error) {
         failure_of_driver(error, &cause, nullptr);
         return false;
     }
-    *routed = g_str_equal(mongoc_server_description_type(server), "Mongos");
+    const char *type = mongoc_server_description_type(server);
+    *routed = g_str_equal(type, "Mongos") || g_str_equal(type, "LoadBalancer");
     mongoc_server_description_destroy(server);
     return true;
 }

@@ -29,7 +29,7 @@ bson_t *client_write_tentatively(Client *client, const char *database, const bso
 // Fails with the first of a reply's `writeErrors`.
 bool reply_check_writes(const bson_t *reply, Error *error);
 
-// Whether the connection leads to a sharded cluster's router.
+// Whether the connection leads to a sharded cluster's router, or to a load balancer in front of some.
 bool client_is_routed(const Client *client, bool *routed, Error *error);
 
 bool client_start_session(Client *client, Error *error);

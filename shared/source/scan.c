@@ -169,17 +169,30 @@ static bool next_of_ties(Scan *scan, Value *item, Error *error) {
     return true;
 }
 
-// Checkpoints are ids, so a source whose ids repeat could not be resumed.
-static bool remember_id(Scan *scan, Value item, Error *error) {
-    Value id = value_field(item, "_id");
+// One server gives an id twice only if the document was deleted and inserted again during the read. Shards
+// may really share one, and checkpoints are ids, so such a source could not be resumed.
+static bool check_repeat(const Scan *scan, Value id, Error *error) {
+    bool routed = false;
+    if (!client_is_routed(&scan->stream.client, &routed, error)) {
+        // A retry would go on past it.
+        error->kind = ERROR_PERMANENT;
+        return false;
+    }
+    g_autofree char *text = value_excerpt(id);
+    return !routed ||
+           FAIL(error, ERROR_PERMANENT,
+                "two documents have the _id %s, as those on different shards can; give each its own", text);
+}
+
+// A repeat becomes missing.
+static bool remember_id(Scan *scan, Value *item, Error *error) {
+    Value id = value_field(*item, "_id");
     if (value_missing(id)) {
         return FAIL(error, ERROR_PERMANENT, "a document has no _id");
     }
     if (!value_missing(scan->id.value) && !scan->id.inclusive && value_compare(id, scan->id.value) == 0) {
-        g_autofree char *text = value_excerpt(id);
-        return FAIL(error, ERROR_PERMANENT,
-                    "two documents have the _id %s, as those on different shards can; give each its own",
-                    text);
+        *item = (Value){};
+        return check_repeat(scan, id, error);
     }
     scan->id = (Edge){buffer_hold(&scan->id_bytes, id), false};
     return true;
@@ -187,12 +200,10 @@ static bool remember_id(Scan *scan, Value item, Error *error) {
 
 static bool try_next(Scan *scan, Value *item, Error *error) {
     *item = (Value){};
-    while (!scan->ended) {
-        if (!(scan->by_id ? next_by_id : next_of_ties)(scan, item, error)) {
+    while (!scan->ended && value_missing(*item)) {
+        if (!(scan->by_id ? next_by_id : next_of_ties)(scan, item, error) ||
+            (!value_missing(*item) && !remember_id(scan, item, error))) {
             return false;
-        }
-        if (!value_missing(*item)) {
-            return remember_id(scan, *item, error);
         }
     }
     return true;

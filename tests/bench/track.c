@@ -7,7 +7,8 @@
 
 Track track_open(void) {
     // An index on the largest ledger takes longer than the driver would wait.
-    g_autofree char *uri = g_strdup_printf("%s&socketTimeoutMS=%d", db_test_uri(), LONGEST_RUN_SECONDS * 1000);
+    g_autofree char *uri =
+        g_strdup_printf("%s&socketTimeoutMS=%d", db_test_uri(), LONGEST_RUN_SECONDS * 1000);
     mongoc_client_t *client = db_connect(uri);
     // A debug build, such as conda-forge's, would otherwise slow its own $group by spilling on purpose.
     g_autoptr(mongoc_database_t) admin = mongoc_client_get_database(client, "admin");

@@ -111,6 +111,21 @@ static void a_killed_cursor_is_opened_again(Fixture *fixture) {
     fail_point_await(fixture, 5);
 }
 
+// It moves to the end of its value's index entries, so the cursor meets it twice.
+static void a_document_that_is_inserted_again_during_the_scan_is_read_once(Fixture *fixture) {
+    constexpr int TIES = 1000;
+    source_generate(fixture, 0, TIES, "'at': {'$date': '2024-03-01T00:00:00Z'}");
+    source_index(fixture, "'at': 1", "");
+    fail_point_set(fixture, "{'times': 1}",
+                   "'appName': 'chunkline-worker', 'failCommands': ['getMore'], 'blockConnection': true, "
+                   "'blockTimeMS': 1000");
+    Process *run = start_chunkline(fixture, "run", COPY_JOB(fixture, .partition = "field: at, by: day"));
+    fail_point_await(fixture, 1);
+    db_do(fixture->db, "{'delete': 'source', 'deletes': [{'q': {'_id': 0}, 'limit': 1}]}");
+    db_insert(fixture->db, "source", "{'_id': 0, 'n': 0, 'at': {'$date': '2024-03-01T00:00:00Z'}}");
+    assert_completed(exited(run, 0), TIES, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         END_TO_END(the_last_of_each_key_in_source_order_wins),
@@ -120,6 +135,7 @@ int main(void) {
         END_TO_END(one_heavy_day_keeps_several_workers_busy),
         END_TO_END(cuts_keep_out_the_types_that_a_bound_excludes),
         END_TO_END(a_killed_cursor_is_opened_again),
+        END_TO_END(a_document_that_is_inserted_again_during_the_scan_is_read_once),
     };
     return RUN_END_TO_END(tests);
 }
