@@ -2,9 +2,10 @@
 #include "tests/support/testing.h"
 
 static bool record(Plan *plan, int64_t ticket, int from, int to, int range_end) {
-    return plan_record(
-        plan,
-        &(Progress){ticket, 0, stretch(from, to), numbered_position(range_end), {.read = to - from}, 0});
+    return plan_record(plan, &(Progress){.ticket = ticket,
+                                         .done = stretch(from, to),
+                                         .range_end = numbered_position(range_end),
+                                         .counts.read = to - from});
 }
 
 static void tickets_that_are_left_out_remain(void **) {
@@ -25,6 +26,20 @@ static void a_ticket_is_recorded_once(void **) {
     assert_string_equal(plan_remaining(plan), "10-50");
     assert_int_equal(plan_counts(plan).read, 10);
     assert_int_equal(plan->recorded_tickets->len, 1);
+}
+
+static void a_bundles_receipt_is_freed_with_its_last_share(void **) {
+    g_autoptr(Plan) plan = plan_of(4, 10);
+    g_autoptr(bson_t) shares = json("{'0': {'read': 10}, '1': {'read': 10}, '2': {'read': 5}}");
+    Progress whole = {.ticket = 7, .done = stretch(0, 25), .range_end = numbered_position(40)};
+    g_autoptr(GArray) parts = plan_split(plan, &whole, report_list(shares));
+    for (guint index = 0; index < parts->len; index++) {
+        assert_int_equal(plan->recorded_tickets->len, 0);
+        assert_true(plan_record(plan, &g_array_index(parts, Progress, index)));
+    }
+    assert_int_equal(plan->recorded_tickets->len, 1);
+    assert_string_equal(plan_remaining(plan), "25-30 30-40");
+    assert_int_equal(plan_counts(plan).read, 25);
 }
 
 static void counts_alone_leave_the_ranges(void **) {
@@ -118,6 +133,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tickets_that_are_left_out_remain),
         cmocka_unit_test(a_ticket_is_recorded_once),
+        cmocka_unit_test(a_bundles_receipt_is_freed_with_its_last_share),
         cmocka_unit_test(counts_alone_leave_the_ranges),
         cmocka_unit_test(work_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_later_partitions_tickets_count_as_through_only_when_the_earlier_are_done),
