@@ -9,7 +9,7 @@ static Header decode(const void *bytes, size_t size) {
 #define DECODE(literal) decode(literal, sizeof(literal) - 1)
 
 // A WORK with the numbers 1 to 11, up to its name.
-#define UP_TO_NAME "\x9e\x02\x09\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b"
+#define UP_TO_NAME "\x9e\x03\x09\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b"
 
 static void the_bytes_on_the_wire_are_fixed(void **) {
     static const char WIRE[] = UP_TO_NAME "\xa2hi";
@@ -59,10 +59,10 @@ static void malformed_headers_are_unreadable(void **) {
         DECODE("GET / HTTP/1.1"),
         DECODE(UP_TO_NAME "\xa0\x00"),                                          // a byte too many
         DECODE(UP_TO_NAME "\x08"),                                              // a number for the name
-        DECODE("\x9d\x02\x09\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // the wrong count
-        DECODE("\x9e\x02\x09\xff\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // a negative number
-        DECODE("\x9e\x02\x7f\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // an unknown type
-        DECODE("\x9e\x02\x01\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // a type that is never sent
+        DECODE("\x9d\x03\x09\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // the wrong count
+        DECODE("\x9e\x03\x09\xff\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // a negative number
+        DECODE("\x9e\x03\x7f\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // an unknown type
+        DECODE("\x9e\x03\x01\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\xa0"), // a type that is never sent
     };
     for (size_t index = 0; index < G_N_ELEMENTS(malformed); index++) {
         assert_int_equal(malformed[index].type, MESSAGE_UNREADABLE);
@@ -81,7 +81,7 @@ static void a_huge_claimed_length_reserves_no_memory(void **) {
     assert_true(before > 0);
     assert_int_equal(DECODE("\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
     assert_int_equal(DECODE("\x9e\xdd\x05\x00\x00\x00").type, MESSAGE_UNREADABLE);
-    assert_int_equal(DECODE("\x9e\x02\x09\xdf\x02\x00\x00\x00").type, MESSAGE_UNREADABLE);
+    assert_int_equal(DECODE("\x9e\x03\x09\xdf\x02\x00\x00\x00").type, MESSAGE_UNREADABLE);
     assert_int_equal(DECODE(UP_TO_NAME "\xdb\x7f\xff\xff\xff").type, MESSAGE_UNREADABLE);
     assert_in_range(peak_address_space_kb() - before, 0, 100'000);
 }
