@@ -3,7 +3,9 @@
 #include "tests/support/files.h"
 
 constexpr int ITEMS = 1500;
-constexpr int DAYS = 50;
+// Enough partitions for them to go out in bundles, or few enough for two months.
+constexpr int DAYS = 100;
+constexpr int DAYS_OF_HALVES = 50;
 
 #define SLIM "{'$unset': 'padding'}"
 #define POST                                                                                                 \
@@ -61,7 +63,7 @@ static void fill_source(mongoc_database_t *bank, const Layout *layout) {
           "'amount': {'$add': ['$_id', 1]}, 'padding': '%s', 'at': {'$add': [{'$date': "
           "'2024-01-01T00:00:00Z'}, "
           "{'$multiply': [{'$mod': ['$_id', %d]}, 86400000]}]}}}, {'$merge': 'source'}]}",
-          ITEMS, padding, DAYS);
+          ITEMS, padding, layout->halves ? DAYS_OF_HALVES : DAYS);
     db_do(bank, "{'createIndexes': 'source', 'indexes': [{'key': {'at': 1}, 'name': 'at'}]}");
 }
 
