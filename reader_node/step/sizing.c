@@ -7,7 +7,7 @@
 
 // A commit waits for three or four round trips. With each this long, they take about a tenth of its time.
 constexpr int64_t ROUND_TRIP_US_PER_COMMIT = 4000;
-// The server sends 200 bytes whole a little faster than it picks fields from them, and 2 KB far more slowly.
+// To pick fields costs the server a tenth more than to send 200 bytes whole, and a fifth less than 2 KB.
 constexpr int64_t LEAST_PROJECTED_BYTES = 1024;
 // Below this, to find out costs more than it can gain.
 constexpr int64_t LEAST_SWEPT_ITEMS = 50'000;
