@@ -4,17 +4,13 @@
 #include "reader_node/job/step_template.h"
 #include "reader_node/repository/step_record.h"
 
-static GPtrArray *documents_new() {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
-}
-
 Standing *standing_read(const Execution *execution, bool resuming, Error *error) {
-    GPtrArray *stored = resuming ? step_records_read(execution, error) : documents_new();
+    GPtrArray *stored = resuming ? step_records_read(execution, error) : document_list_new();
     if (!stored) {
         return nullptr;
     }
     Standing *standing = g_new(Standing, 1);
-    *standing = (Standing){execution, stored, documents_new(), job_context_new()};
+    *standing = (Standing){execution, stored, document_list_new(), job_context_new()};
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint number = 0; number < stored->len; number++) {
         g_hash_table_insert(by_name, (char *)step_record_name(stored->pdata[number]), stored->pdata[number]);

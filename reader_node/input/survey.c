@@ -31,7 +31,7 @@ GPtrArray *input_survey(const FileInput *input, const char *folder, bool fingerp
     if (!names) {
         return nullptr;
     }
-    g_autoptr(GPtrArray) contexts = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) contexts = document_list_new();
     for (int64_t number = 0; names[number]; number++) {
         const char *name = names[number];
         bson_t *context =

@@ -42,14 +42,13 @@ StepTemplate *step_template_new(YamlNode *node, StepKind kind, const Parameters 
         return nullptr;
     }
     StepTemplate *template = g_new(StepTemplate, 1);
-    *template =
-        (StepTemplate){.node = node_acquire(node),
-                       .kind = kind,
-                       .zone = zone,
-                       .parameters = parameters_values(parameters, zone),
-                       .stand_ins = partition_scope_stand_ins(node),
-                       .late = late_placeholders(node),
-                       .all_late_values = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
+    *template = (StepTemplate){.node = node_acquire(node),
+                               .kind = kind,
+                               .zone = zone,
+                               .parameters = parameters_values(parameters, zone),
+                               .stand_ins = partition_scope_stand_ins(node),
+                               .late = late_placeholders(node),
+                               .all_late_values = document_list_new()};
     return template;
 }
 

@@ -84,7 +84,7 @@ static bool gains_from_cuts(const Survey *survey) {
 }
 
 bool cutter_sample(Cutter *cutter, int64_t wanted, Error *error) {
-    cutter->sample = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    cutter->sample = document_list_new();
     cutter->sampled = g_array_new(false, false, sizeof(guint));
     int64_t total = estimate_items(cutter->survey->source.collection, (Value){});
     int64_t most = wanted > 0 ? LARGEST_SAMPLE : total / LEAST_ITEMS_PER_SAMPLED;

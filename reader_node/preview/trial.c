@@ -162,7 +162,7 @@ bool trial_run(const Sample *sample, const char *instance, Error *error) {
                            .neighbours.survey = survey,
                            .judge = step_writes_file(survey->step) ? nullptr : judge_new(survey),
                            .account.step = survey->step,
-                           .partials = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
+                           .partials = document_list_new()};
     for (guint number = 0; number < sample->portions->len && !trial.is_full; number++) {
         if (!show_portion(&trial, sample->portions->pdata[number], error)) {
             return false;

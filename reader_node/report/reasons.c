@@ -122,9 +122,8 @@ void reasons_add(Reasons *reasons, Value reject) {
     }
     if (!reason) {
         reason = g_new(Reason, 1);
-        *reason = (Reason){.phase = g_strdup(phase),
-                           .first_error = g_strdup(error),
-                           .examples = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy)};
+        *reason = (Reason){
+            .phase = g_strdup(phase), .first_error = g_strdup(error), .examples = document_list_new()};
         g_ptr_array_add(reasons->reasons, reason);
         g_hash_table_insert(reasons->by_key, g_strdup(key->str), reason);
     }

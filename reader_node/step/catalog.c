@@ -7,7 +7,7 @@ static Value first_batch(const bson_t *reply) {
 bool catalog_read(Catalog *catalog, Collection collection, Error *error) {
     catalog_release(catalog);
     catalog->collection = collection;
-    catalog->indexes = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    catalog->indexes = document_list_new();
     g_autoptr(bson_t) listing = store_read(
         collection,
         BCON_NEW("listCollections", BCON_INT32(1), "filter", "{", "name", BCON_UTF8(collection.name), "}"),

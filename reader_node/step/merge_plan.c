@@ -89,7 +89,7 @@ static void add_runs(Plan *plan, const bson_t *first, const bson_t *last) {
 static bool plan_combining(Level *level, Plan *plan, Error *error) {
     plan->duty = DUTY_COMBINE;
     group_pages(level, BCON_NEW("$group", "{", "_id", "$run", "}"));
-    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) runs = document_list_new();
     for (Value run; stream_next(&level->stream, &run, error);) {
         if (runs->len == COMBINED_RUNS || (value_missing(run) && runs->len > 0)) {
             add_runs(plan, runs->pdata[0], runs->pdata[runs->len - 1]);
@@ -109,7 +109,7 @@ bool merge_plan(StepRun *run, const Phase *phase, Plan *plan, Error *error) {
         .stream.client = client_open(partials.connection),
         .partials = {partials.database, partials.name, step_run_field(run, "partials_uuid")},
         .level = phase->level};
-    g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) cuts = document_list_new();
     if (!cut_by_size(&level, cuts, error)) {
         return false;
     }

@@ -78,7 +78,7 @@ static bool find_cuts(const StepRun *run, GPtrArray *cuts, Error *error) {
 
 static bool plan_ranges(StepRun *run, [[maybe_unused]] const Phase *phase, Plan *plan, Error *error) {
     Catalog *target = &run->survey->target;
-    g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) cuts = document_list_new();
     if (!catalog_ensure(target, target->collection, (Value){}, error) || !find_cuts(run, cuts, error)) {
         return FAIL_WITHIN(error, "cannot plan the batches");
     }

@@ -69,7 +69,7 @@ static bool is_picky(const bson_t *index) {
 }
 
 static GPtrArray *wanted_indexes(const Catalog *target, Mirror mirror) {
-    GPtrArray *wanted = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *wanted = document_list_new();
     for (guint number = 0; number < target->indexes->len; number++) {
         const bson_t *index = target->indexes->pdata[number];
         if (mirror == MIRROR_ALL_INDEXES) {

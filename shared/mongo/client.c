@@ -211,7 +211,7 @@ bool cursor_next(Cursor *cursor, Value *document, Error *error) {
 
 GPtrArray *cursor_drain(Cursor *cursor, Error *error) {
     g_autoptr(Cursor) owned = cursor;
-    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) documents = document_list_new();
     Value document;
     while (cursor_next(owned, &document, error)) {
         if (value_missing(document)) {

@@ -28,7 +28,7 @@ static void append_partition(bson_t *document, Value context) {
 }
 
 GPtrArray *reject_documents(const Reject *reject, const Assignment *assignment, const char *step) {
-    GPtrArray *documents = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *documents = document_list_new();
     size_t size = 0;
     const uint8_t *item = g_bytes_get_data(reject->item, &size);
     for (size_t offset = 0; offset < size; offset += PART_BYTES) {

@@ -176,6 +176,10 @@ bson_t *value_to_bson(Value document) {
     return value_empty(document) ? bson_new() : bson_new_from_data(document.data, document.size);
 }
 
+GPtrArray *document_list_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+}
+
 char *value_json(Value value) {
     constexpr size_t OPENING = sizeof "{ \"\" : " - 1;
     constexpr size_t CLOSING = sizeof " }" - 1;

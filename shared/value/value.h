@@ -84,6 +84,9 @@ void value_append_to(bson_t *document, const char *name, Value value);
 // A copy of a document for libbson and the driver.
 bson_t *value_to_bson(Value document);
 
+// An empty array that owns the bson_t that are added to it.
+GPtrArray *document_list_new(void);
+
 // Relaxed Extended JSON. The caller frees it.
 char *value_json(Value value);
 

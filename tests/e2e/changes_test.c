@@ -38,7 +38,7 @@ static void random_fields(GRand *random, GString *before, GString *after, int le
 
 // Returns how many were done with $set and $unset.
 static int update_pairs(Fixture *fixture, Client *client, GRand *random) {
-    g_autoptr(GPtrArray) stored = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) stored = document_list_new();
     g_auto(Batch) olds = batch_new("");
     g_auto(Batch) news = batch_new("");
     g_autoptr(GArray) updates = bulk_entries_new();

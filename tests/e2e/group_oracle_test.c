@@ -30,7 +30,7 @@ static GPtrArray *store_items(GRand *random) {
 // In the order of their keys, or nullptr if the server refuses.
 static GPtrArray *servers_results(const char *stages, bson_error_t *refusal) {
     g_autoptr(mongoc_cursor_t) cursor = db_aggregate(database, "items", stages);
-    g_autoptr(GPtrArray) results = folding_list_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     for (const bson_t *result; mongoc_cursor_next(cursor, &result);) {
         g_ptr_array_add(results, bson_copy(result));
     }
@@ -118,7 +118,7 @@ static void check_cuts(Folding *folding, const char *stages, const GPtrArray *it
     g_autoptr(GPtrArray) results = folding_finish(folding, partials);
     assert_agree(stages, results, uncut, agrees_with_uncut);
 
-    g_autoptr(GPtrArray) first_level = folding_list_new();
+    g_autoptr(GPtrArray) first_level = document_list_new();
     for (guint start = 0, end; start < partials->len; start = end) {
         end = (guint)g_rand_int_range(random, (int)start, (int)partials->len) + 1;
         folding_merge(folding, partials, start, end, first_level);
@@ -134,7 +134,7 @@ static void check_inputs(Folding *folding, const char *stages, const GPtrArray *
         assert_contains(stages, "'$$ROOT'");
         return;
     }
-    g_autoptr(GPtrArray) narrowed = folding_list_new();
+    g_autoptr(GPtrArray) narrowed = document_list_new();
     for (guint index = 0; index < items->len; index++) {
         bson_t *item = bson_new();
         for (char **name = inputs; *name; name++) {

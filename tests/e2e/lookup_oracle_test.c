@@ -65,7 +65,7 @@ static void free_item(void *item) {
 // With a pipeline, the server joins by its query engine whatever the plan, and sorts the matches.
 static void assert_server_agrees(Fixture *fixture, const char *arguments, const GArray *items,
                                  Pipeline *pipeline) {
-    g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) ours = document_list_new();
     g_autoptr(GString) failed = g_string_new("0");
     for (guint index = 0; index < items->len; index++) {
         Value item = g_array_index(items, Value, index);

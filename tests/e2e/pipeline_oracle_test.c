@@ -17,10 +17,6 @@ static mongoc_collection_t *collection;
 static uint32_t first_seed;
 static uint32_t seed_count;
 
-static GPtrArray *documents_new(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
-}
-
 // Runs `stages` on the collection, or a single stage on `input`. Returns nullptr if the server refuses.
 static GPtrArray *aggregate(const char *stages, const GPtrArray *input, bson_error_t *refusal) {
     g_autoptr(bson_t) parsed = json("{'pipeline': [%s]}", stages);
@@ -38,7 +34,7 @@ static GPtrArray *aggregate(const char *stages, const GPtrArray *input, bson_err
     } else {
         cursor = mongoc_collection_aggregate(collection, MONGOC_QUERY_NONE, parsed, nullptr, nullptr);
     }
-    g_autoptr(GPtrArray) results = documents_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     for (const bson_t *result; mongoc_cursor_next(cursor, &result);) {
         g_ptr_array_add(results, bson_copy(result));
     }
@@ -48,7 +44,7 @@ static GPtrArray *aggregate(const char *stages, const GPtrArray *input, bson_err
 }
 
 static GPtrArray *store_items(GRand *random) {
-    GPtrArray *items = documents_new();
+    GPtrArray *items = document_list_new();
     for (int serial = 0; serial < ITEMS; serial++) {
         g_autoptr(GString) text = g_string_new("");
         random_item(random, text, serial);
@@ -123,7 +119,7 @@ static GPtrArray *check_stages(const char *stages, const GPtrArray *items, bool 
         assert_in_range((uintptr_t)error.at - (uintptr_t)bson_get_data(definition), 0, definition->len - 1);
         return nullptr;
     }
-    GPtrArray *ours = documents_new();
+    GPtrArray *ours = document_list_new();
     for (guint index = 0; index < items->len; index++) {
         assert_true(pipeline_apply(pipeline, value_of_bson(items->pdata[index]), collect, ours, &error));
     }

@@ -24,7 +24,7 @@ static void fill(Fixture *fixture, int items) {
 static GPtrArray *list_rejects(Fixture *fixture, const char *name) {
     g_auto(GStrv) lines =
         g_strsplit(process_output(exited(start_chunkline(fixture, "rejects", name), 0)), "\n", -1);
-    GPtrArray *rejects = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *rejects = document_list_new();
     for (char **line = lines; *line && **line; line++) {
         bson_t *reject = bson_new_from_json((const uint8_t *)*line, -1, nullptr);
         assert_non_null(reject);

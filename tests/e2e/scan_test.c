@@ -52,7 +52,7 @@ static void fill(Fixture *fixture, GRand *random, int round) {
 
 // Of bson_t, with `_id`, `in` and `n`.
 static GPtrArray *sorted_by_server(Fixture *fixture, const char *filter) {
-    GPtrArray *items = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *items = document_list_new();
     mongoc_cursor_t *cursor =
         db_aggregate(fixture->db, "source",
                      fixture_text(fixture,

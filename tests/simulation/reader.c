@@ -17,7 +17,7 @@ const bson_t *simulated_job_parameters(const Job *) {
 REPLACE(partitioner_plan);
 bool simulated_partitioner_plan(const Survey *, const LogScope *, Plan *plan, Error *) {
     const Scenario *scenario = &world.scenario;
-    g_autoptr(GPtrArray) cuts = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) cuts = document_list_new();
     for (int32_t index = 0; index <= scenario->partitions; index++) {
         bool is_open = index == 0 || index == scenario->partitions;
         g_ptr_array_add(cuts, is_open ? bson_new() : BCON_NEW("id", BCON_INT32(scenario->cuts[index])));

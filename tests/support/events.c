@@ -9,7 +9,7 @@ static bool is_named(const bson_t *event, const char *name) {
 }
 
 GPtrArray *events_named(Process *node, const char *name) {
-    GPtrArray *events = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *events = document_list_new();
     const char *line = process_log(node);
     for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
         g_autoptr(bson_t) event = bson_new_from_json((const uint8_t *)line, end - line, nullptr);

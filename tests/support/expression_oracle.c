@@ -12,10 +12,6 @@ typedef struct {
     const char *stages;
 } Check;
 
-static GPtrArray *documents_new(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
-}
-
 void oracle_release(Oracle *oracle) {
     g_clear_pointer(&oracle->items, g_ptr_array_unref);
 }
@@ -28,7 +24,7 @@ bool oracle_is_dated(const Oracle *oracle) {
 
 void oracle_store(Oracle *oracle, const char *documents) {
     oracle_release(oracle);
-    oracle->items = documents_new();
+    oracle->items = document_list_new();
     g_autoptr(bson_t) list = json("{'list': [%s]}", documents);
     FOR_EACH_FIELD (document, value_field(value_of_bson(list), "list")) {
         bson_t *item = BCON_NEW("_id", BCON_INT32((int32_t)oracle->items->len));
@@ -66,7 +62,7 @@ static GPtrArray *ask_server(Check check, const guint *ids, guint count, bson_er
     g_autoptr(mongoc_collection_t) collection = mongoc_database_get_collection(check.oracle->db, "items");
     g_autoptr(mongoc_cursor_t) cursor =
         mongoc_collection_aggregate(collection, MONGOC_QUERY_NONE, pipeline, options, nullptr);
-    g_autoptr(GPtrArray) results = documents_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     for (const bson_t *result; mongoc_cursor_next(cursor, &result);) {
         g_ptr_array_add(results, bson_copy(result));
     }
@@ -110,7 +106,7 @@ static bool keep(void *results, Value result, Error *) {
 
 // Our results for an item, or nullptr if it fails.
 static GPtrArray *apply(Check check, Pipeline *pipeline, guint id, Error *error) {
-    g_autoptr(GPtrArray) results = documents_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     if (pipeline_apply(pipeline, value_of_bson(check.oracle->items->pdata[id]), keep, results, error)) {
         return g_steal_pointer(&results);
     }
@@ -188,7 +184,7 @@ guint oracle_check_pipeline(Oracle *oracle, const char *stages) {
         confirm_refusal(check, &error);
         return 0;
     }
-    g_autoptr(GPtrArray) ours = documents_new();
+    g_autoptr(GPtrArray) ours = document_list_new();
     g_autoptr(GArray) passed = g_array_new(false, false, sizeof(guint));
     g_autoptr(GArray) failed = g_array_new(false, false, sizeof(guint));
     for (guint id = 0; id < oracle->items->len; id++) {

@@ -17,14 +17,10 @@ void folding_close(Folding *folding) {
     bson_destroy(folding->definition);
 }
 
-GPtrArray *folding_list_new(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
-}
-
 GPtrArray *folding_list_of(const char *documents) {
     g_autoptr(bson_t) parsed = json("{'all': [%s]}", documents);
     Value all = value_field(value_of_bson(parsed), "all");
-    GPtrArray *list = folding_list_new();
+    GPtrArray *list = document_list_new();
     FOR_EACH_FIELD (element, all) {
         folding_collect(list, element.value, nullptr);
     }
@@ -68,7 +64,7 @@ static void drain(Folding *folding, GPtrArray *partials) {
 
 GPtrArray *folding_fold(Folding *folding, const GPtrArray *items, GRand *random, int cut_percent) {
     expect(folding->grouping != nullptr, folding);
-    GPtrArray *partials = folding_list_new();
+    GPtrArray *partials = document_list_new();
     for (guint index = 0; index < items->len; index++) {
         Value item = value_of_bson(items->pdata[index]);
         expect(pipeline_apply(folding->pipeline, item, nullptr, nullptr, &folding->error), folding);
@@ -98,9 +94,9 @@ void folding_merge(Folding *folding, const GPtrArray *partials, guint start, gui
 }
 
 GPtrArray *folding_finish(Folding *folding, const GPtrArray *partials) {
-    g_autoptr(GPtrArray) merged = folding_list_new();
+    g_autoptr(GPtrArray) merged = document_list_new();
     folding_merge(folding, partials, 0, partials->len, merged);
-    GPtrArray *results = folding_list_new();
+    GPtrArray *results = document_list_new();
     for (guint index = 0; index < merged->len; index++) {
         Value partial = value_of_bson(merged->pdata[index]);
         expect(pipeline_finish(folding->pipeline, partial, folding_collect, results, &folding->error),

@@ -16,8 +16,6 @@ Folding folding_open(const char *stages);
 void folding_close(Folding *folding);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Folding, folding_close)
 
-GPtrArray *folding_list_new(void);
-
 // Documents with commas between them, as for json().
 GPtrArray *folding_list_of(const char *documents);
 

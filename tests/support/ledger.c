@@ -110,7 +110,7 @@ typedef struct {
 // An array of bson_t, which is empty after the last entry.
 static void *next_batch(void *argument) {
     Generator *generator = argument;
-    GPtrArray *batch = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *batch = document_list_new();
     for (size_t bytes = 0; bytes < BATCH_BYTES && generator->number < generator->shape.entries;) {
         bson_t *entry = bson_sized_new(256);
         fill_entry(entry, generator->shape, generator->number++, generator->random);

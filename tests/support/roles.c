@@ -5,7 +5,7 @@ static GPtrArray *roles_in_docs(Fixture *fixture) {
 #embed "../../docs/deployments.md" suffix(, 0)
     };
     static const char OPENING[] = "```js\ndb.adminCommand(";
-    GPtrArray *roles = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    GPtrArray *roles = document_list_new();
     for (const char *at = strstr(PAGE, OPENING); at; at = strstr(at, OPENING)) {
         at += strlen(OPENING);
         g_autoptr(GString) command = g_string_new_len(at, strstr(at, ")\n```") - at);

@@ -23,10 +23,6 @@ const char *snapshot_folder(Fixture *fixture) {
     return fixture_text(fixture, "%s/jobs", fixture->folder);
 }
 
-static GPtrArray *lines_new(void) {
-    return g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
-}
-
 static int by_text(const void *left, const void *right) {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
@@ -87,7 +83,7 @@ static void add_files(GPtrArray *lines, const char *folder, bool with_jobs) {
 }
 
 GPtrArray *snapshot_take(Fixture *fixture) {
-    GPtrArray *lines = lines_new();
+    GPtrArray *lines = document_list_new();
     add_files(lines, snapshot_folder(fixture), true);
     snapshot_add_database(lines, fixture->db);
     snapshot_add_database(lines, fixture->repository);
@@ -95,7 +91,7 @@ GPtrArray *snapshot_take(Fixture *fixture) {
 }
 
 GPtrArray *snapshot_take_outcome(Fixture *fixture) {
-    GPtrArray *lines = lines_new();
+    GPtrArray *lines = document_list_new();
     add_files(lines, snapshot_folder(fixture), false);
     add_database(lines, fixture->db, false);
     add_documents(lines, fixture->repository, "instances",
@@ -130,7 +126,7 @@ GPtrArray *snapshot_read(Fixture *fixture, const char *path) {
     g_autofree char *stored = file_text(path);
     g_autoptr(GString) text = g_string_new(stored);
     g_string_replace(text, FOLDER_MARK, snapshot_folder(fixture), 0);
-    GPtrArray *lines = lines_new();
+    GPtrArray *lines = document_list_new();
     for (const char *line = text->str, *end; (end = strchr(line, '\n')); line = end + 1) {
         bson_error_t error;
         bson_t *parsed = bson_new_from_json((const uint8_t *)line, end - line, &error);

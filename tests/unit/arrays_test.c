@@ -22,7 +22,7 @@ static void assert_list(const GPtrArray *list, const char *expected) {
 static void assert_outcome(const char *expression, const char *outcome) {
     g_autofree char *stage = g_strdup_printf("{'$project': {'x': %s}}", expression);
     g_auto(Folding) folding = folding_open(stage);
-    g_autoptr(GPtrArray) results = folding_list_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     if (apply(&folding, "{}", results)) {
         assert_list(results, outcome);
     } else {
@@ -35,7 +35,7 @@ static void now_is_the_clock_that_is_given_after_compiling(void **) {
     g_auto(Folding) folding =
         folding_open("{'$set': {'at': '$$NOW', 'none': '$$NOW.a', 'year': {'$year': '$$NOW'}}}");
     pipeline_surround(folding.pipeline, &(Surroundings){.now = 1'700'000'000'000});
-    g_autoptr(GPtrArray) results = folding_list_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     assert_true(apply(&folding, "{}", results));
     assert_list(results, "{'at': {'$date': '2023-11-14T22:13:20Z'}, 'year': 2023}");
 }
@@ -83,7 +83,7 @@ static void a_wide_object_keeps_each_name_once(void **) {
         folding_open("{'$project': {'o': {'$arrayToObject': '$pairs'}}},"
                      "{'$project': {'o': {'$objectToArray': {'$mergeObjects': ['$o', '$o', {'f5': 3}]}}}},"
                      "{'$project': {'count': {'$size': '$o'}, 'total': {'$sum': '$o.v'}}}");
-    g_autoptr(GPtrArray) results = folding_list_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     assert_true(apply(&folding, g_string_append(item, "]}")->str, results));
     assert_list(results, "{'count': 100000, 'total': 100002}");
 }
@@ -106,7 +106,7 @@ static void variables_are_no_inputs_but_what_is_unwound_is(void **) {
 
 static void assert_fate_holds(const char *stages) {
     g_auto(Folding) folding = folding_open(stages);
-    g_autoptr(GPtrArray) results = folding_list_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     assert_true(apply(&folding, "{'_id': 1, 'a': [0, 0]}", results));
     assert_true(apply(&folding, "{'_id': 2, 'a': [0, 0]}", results));
     IdFate fate = pipeline_id_fate(folding.pipeline);
@@ -154,7 +154,7 @@ static void assert_folds_whole_items(const char *between, const char *argument) 
     assert_int_equal(folding.error.kind, ERROR_ITEM);
     assert_int_equal(grouping_folded(folding.grouping), 3);
     assert_true(apply(&folding, "{'a': {'k': 2, 'v': [6]}}", nullptr));
-    g_autoptr(GPtrArray) partials = folding_list_new();
+    g_autoptr(GPtrArray) partials = document_list_new();
     assert_true(grouping_drain(folding.grouping, folding_collect, partials, &folding.error));
     g_autoptr(GPtrArray) results = folding_finish(&folding, partials);
     assert_list(results, "{'_id': 1, 'n': 2, 'all': [[1], [3]]}, {'_id': 2, 'n': 2, 'all': [[2], [6]]}");

@@ -24,7 +24,7 @@ static bool fold(Folding *folding, const bson_t *item) {
 }
 
 static GPtrArray *drain(Folding *folding) {
-    g_autoptr(GPtrArray) none = folding_list_new();
+    g_autoptr(GPtrArray) none = document_list_new();
     return folding_fold(folding, none, nullptr, 0);
 }
 
@@ -80,7 +80,7 @@ static void a_partial_of_the_wrong_shape_is_an_error(void **) {
 static void no_changed_byte_makes_a_result_malformed(void **) {
     g_auto(Folding) folding = folding_open(EVERY_ACCUMULATOR);
     g_autoptr(bson_t) partial = sample_partial(&folding);
-    g_autoptr(GPtrArray) results = folding_list_new();
+    g_autoptr(GPtrArray) results = document_list_new();
     for (uint32_t change = 0; change < partial->len * 256; change++) {
         g_autofree uint8_t *bytes = g_memdup2(bson_get_data(partial), partial->len);
         bytes[change / 256] = (uint8_t)change;
@@ -170,7 +170,7 @@ static void many_groups_are_compact_and_drain_in_order(void **) {
 static void a_large_set_merges_to_its_distinct_values(void **) {
     constexpr int DISTINCT = 20'000;
     g_auto(Folding) folding = folding_open("{'$group': {'_id': 0, 'set': {'$addToSet': '$a'}}}");
-    g_autoptr(GPtrArray) items = folding_list_new();
+    g_autoptr(GPtrArray) items = document_list_new();
     for (int serial = 0; serial < 2 * DISTINCT; serial++) {
         g_ptr_array_add(items, BCON_NEW("a", BCON_INT32(serial % DISTINCT)));
     }

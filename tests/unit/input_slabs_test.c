@@ -57,7 +57,7 @@ static void read_range(Shelf *shelf, GRand *random, Input *input, Range range, G
 static void assert_same_however_cut(Shelf *shelf, GRand *random, const char *fields, const char *expected) {
     Value context = shelf_survey(shelf, fields);
     Range whole = {POSITION_OPEN, POSITION_OPEN};
-    g_autoptr(GPtrArray) ends = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) ends = document_list_new();
     g_autoptr(GString) listing = g_string_new("");
     g_autoptr(Input) input = input_open(&shelf->input, shelf->folder, context, whole, &shelf->error);
     read_range(shelf, random, input, whole, listing, ends);

@@ -161,7 +161,7 @@ const char *simulated_connections_describe() {
 REPLACE(cursor_drain);
 GPtrArray *simulated_cursor_drain(Cursor *cursor, Error *error) {
     g_autoptr(Cursor) owned = cursor;
-    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)bson_destroy);
+    g_autoptr(GPtrArray) documents = document_list_new();
     for (Value document; cursor_next(owned, &document, error);) {
         if (value_missing(document)) {
             return g_steal_pointer(&documents);
