@@ -1,5 +1,6 @@
 #include "shared/value/calendar.h"
 
+#include "shared/base/threads.h"
 #include "shared/value/zone.h"
 
 #include <inttypes.h>
@@ -113,6 +114,23 @@ char *instant_spell(int64_t milliseconds, GTimeZone *zone) {
     return g_strconcat(day, "T", time, digits, offset, nullptr);
 }
 
+// GLib forgets a zone with its last reference, and would read its file again for each unit or item.
+static GTimeZone *kept_zone(const char *identifier) {
+    static Monitor monitor = MONITOR_INIT;
+    static GHashTable *zones;
+    LOCKED(&monitor);
+    zones = zones ? zones : g_hash_table_new(g_str_hash, g_str_equal);
+    GTimeZone *zone = g_hash_table_lookup(zones, identifier);
+    if (!zone) {
+        zone = g_time_zone_new_identifier(identifier);
+        if (!zone) {
+            return nullptr;
+        }
+        g_hash_table_insert(zones, g_strdup(identifier), zone);
+    }
+    return g_time_zone_ref(zone);
+}
+
 GTimeZone *zone_find(const char *name, const void *at, Error *error) {
     Zone known = {};
     if (!zone_parse(name, &known, error)) {
@@ -122,7 +140,7 @@ GTimeZone *zone_find(const char *name, const void *at, Error *error) {
     }
     // Without the colon, GLib would read a name such as EST5EDT as a POSIX rule.
     g_autofree char *identifier = g_strconcat(known.rules ? ":" : "", name, nullptr);
-    GTimeZone *zone = g_time_zone_new_identifier(identifier);
+    GTimeZone *zone = kept_zone(identifier);
     if (!zone) {
         error_set(error, ERROR_USAGE, at,
                   "no time zone has the offset %s; write hours and minutes, as in +09:00", name);
