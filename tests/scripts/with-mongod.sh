@@ -44,5 +44,6 @@ fi
 root=$(realpath "$(dirname "$0")/../..")
 runner=${BUILD:-build}/tests/tools/with_mongod
 runner_path=$(cd "$root" && realpath -m "$runner")
-[[ -x $runner_path ]] || make -s -C "$root" -j"$(nproc)" "$runner" >&2
+# The lanes of a test run all come here at once.
+[[ -x $runner_path ]] || flock "$root/Makefile" make -s -C "$root" -j"$(nproc)" "$runner" >&2
 exec "$runner_path" "$@"
