@@ -3,8 +3,8 @@
 #include "shared/step/shard_key.h"
 #include "shared/work/changes.h"
 
-// It holds a whole chunk of the default size, and a larger document goes alone.
-constexpr size_t COMMAND_BYTES = 3 << 20;
+// It holds the largest chunk whole, since that is the one which goes far. A larger document goes alone.
+constexpr size_t COMMAND_BYTES = 5 << 20;
 constexpr uint32_t COMMAND_STATEMENTS = 100'000;
 
 typedef struct {
