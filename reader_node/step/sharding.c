@@ -10,9 +10,12 @@ static bool is_plainly_unsharded(Collection collection) {
     return text && !strstr(text, "SHARDING_FILTER");
 }
 
+bson_t *hello_ask(Connection *connection, Error *error) {
+    return store_read((Collection){connection, "admin", nullptr}, BCON_NEW("hello", BCON_INT32(1)), error);
+}
+
 bson_t *sharding_key_of(Collection collection, Error *error) {
-    g_autoptr(bson_t) hello = store_read((Collection){collection.connection, "admin", nullptr},
-                                         BCON_NEW("hello", BCON_INT32(1)), error);
+    g_autoptr(bson_t) hello = hello_ask(collection.connection, error);
     if (!hello || !hello_is_from_router(value_of_bson(hello))) {
         return hello ? bson_new() : nullptr;
     }

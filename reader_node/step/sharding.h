@@ -2,6 +2,9 @@
 
 #include "shared/mongo/store.h"
 
+// What the server says of itself, or nullptr.
+bson_t *hello_ask(Connection *connection, Error *error);
+
 static inline bool hello_is_from_router(Value hello) {
     return g_strcmp0(value_text(value_field(hello, "msg")), "isdbgrid") == 0;
 }

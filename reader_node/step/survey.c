@@ -21,16 +21,17 @@ bool survey_blame(const Survey *survey, const char *key_path, Error *error) {
     return false;
 }
 
-// Returns the server's `hello`.
-static bson_t *look_at(const Survey *survey, const Namespace *name, const char *key_path, Catalog *catalog,
-                       Error *error) {
+// Returns the server's `hello`. `source_hello` is nullptr until the source has been looked at.
+static bson_t *look_at(const Survey *survey, const Namespace *name, const char *key_path,
+                       const bson_t *source_hello, Catalog *catalog, Error *error) {
     Collection collection = {connection_named(name->connection, error), name->database, name->collection};
     if (!collection.connection) {
         survey_blame(survey, key_path, error);
         return nullptr;
     }
-    g_autoptr(bson_t) hello = store_read((Collection){collection.connection, "admin", nullptr},
-                                         BCON_NEW("hello", BCON_INT32(1)), error);
+    g_autoptr(bson_t) hello = source_hello && collection.connection == survey->source.collection.connection
+                                  ? bson_copy(source_hello)
+                                  : hello_ask(collection.connection, error);
     if (hello && !name->collection) {
         *catalog = (Catalog){collection, bson_new(), g_ptr_array_new()};
     } else if (!hello || !catalog_read(catalog, collection, error)) {
@@ -151,9 +152,11 @@ static bool check_key(const Survey *survey, Error *error) {
                   survey->step->target.collection, fields);
 }
 
-static bool check_sharding(Survey *survey, Error *error) {
+static bool check_sharding(Survey *survey, Value hello, Error *error) {
     Collection target = survey->target.collection;
-    survey->shard_key = catalog_exists(&survey->target) ? sharding_key_of(target, error) : bson_new();
+    survey->shard_key = hello_is_from_router(hello) && catalog_exists(&survey->target)
+                            ? sharding_key_of(target, error)
+                            : bson_new();
     return survey->shard_key &&
            (bson_empty(survey->shard_key) || survey->step->mode != WRITE_REBUILD ||
             REFUSE(survey, "write.mode", error,
@@ -199,7 +202,7 @@ static bool check_target(Survey *survey, IdFate fate, bool one_cluster, Value he
     }
     return (!step_writes_file(step) || check_output(survey, error)) &&
            ((step->mode != WRITE_UPSERT && step->mode != WRITE_DELETE) || check_key(survey, error)) &&
-           check_sharding(survey, error) &&
+           check_sharding(survey, hello, error) &&
            check_filter(survey, survey->target.collection, step->scope, "write.scope", error) &&
            write_path_choose(survey, fate,
                              hello_is_from_router(hello) || !value_missing(value_field(hello, "setName")),
@@ -224,10 +227,10 @@ Survey *survey_new(const Job *job, size_t index, Error *error) {
         pipeline ? look_at(survey,
                            step_reads_files(step) ? &(Namespace){.connection = step->target.connection}
                                                   : &step->source,
-                           "read.collection", &survey->source, error)
+                           "read.collection", nullptr, &survey->source, error)
                  : nullptr;
     g_autoptr(bson_t) target =
-        source ? look_at(survey, &step->target, "write.collection", &survey->target, error) : nullptr;
+        source ? look_at(survey, &step->target, "write.collection", source, &survey->target, error) : nullptr;
     bool one_cluster = target && may_be_one_cluster(value_of_bson(source), value_of_bson(target));
     IdFate fate = pipeline ? pipeline_id_fate(pipeline) : ID_KEPT;
     bool good = target && foreign_check_lookups(survey, one_cluster, error) &&

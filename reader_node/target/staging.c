@@ -95,7 +95,7 @@ static bool holds(GPtrArray *indexes, const bson_t *index) {
 // quorum.
 static bool build_on_majority(const Catalog *staging, const bson_t *specs, Error *error) {
     Collection collection = staging->collection;
-    g_autoptr(bson_t) hello = store_read(collection, BCON_NEW("hello", BCON_INT32(1)), error);
+    g_autoptr(bson_t) hello = hello_ask(collection.connection, error);
     if (!hello) {
         return false;
     }
