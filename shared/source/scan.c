@@ -30,6 +30,8 @@ typedef struct {
     bool ended;
     Ties ties;
     Value ahead; // the first document of the next value, still in the cursor's batch
+    Value ahead_value;
+    int ahead_order; // of that value, against `value`
 } Scan;
 
 // The bound on `_id` among the documents of the value in hand.
@@ -102,19 +104,27 @@ static bool next_by_id(Scan *scan, Value *item, Error *error) {
     return true;
 }
 
-static bool enter_value(Scan *scan, Value document, Error *error) {
-    Value value = position_value(scan->spec.field, document);
-    int order = value_missing(scan->value.value) ? 1 : value_compare(value, scan->value.value);
+static bool read_ahead(Scan *scan, Error *error) {
+    if (!stream_next(&scan->stream, &scan->ahead, error)) {
+        return false;
+    }
+    scan->ahead_value = position_value(scan->spec.field, scan->ahead);
+    bool is_new = value_missing(scan->ahead) || value_missing(scan->value.value);
+    scan->ahead_order = is_new ? 1 : value_compare(scan->ahead_value, scan->value.value);
+    return true;
+}
+
+static bool enter_value(Scan *scan, Error *error) {
     // An array on the way to the field makes it look missing, and so out of order.
-    if (value.type == BSON_TYPE_ARRAY || order < 0) {
-        g_autofree char *id = value_excerpt(value_field(document, "_id"));
+    if (scan->ahead_value.type == BSON_TYPE_ARRAY || scan->ahead_order < 0) {
+        g_autofree char *id = value_excerpt(value_field(scan->ahead, "_id"));
         return FAIL(
             error, ERROR_PERMANENT,
             "`%s` of the document with _id %s is an array or lies in one, so it has no single partition",
             scan->spec.field, id);
     }
-    if (order > 0) {
-        scan->value = (Edge){buffer_hold(&scan->value_bytes, value), true};
+    if (scan->ahead_order > 0) {
+        scan->value = (Edge){buffer_hold(&scan->value_bytes, scan->ahead_value), true};
         scan->id = (Edge){};
     }
     return true;
@@ -125,23 +135,22 @@ static bool gather_ties(Scan *scan, Error *error) {
     ties_clear(&scan->ties);
     if (!scan->stream.cursor) {
         open_by_field(scan);
-        if (!stream_next(&scan->stream, &scan->ahead, error)) {
+        if (!read_ahead(scan, error)) {
             return false;
         }
     }
     scan->ended = value_missing(scan->ahead);
-    if (scan->ended || !enter_value(scan, scan->ahead, error)) {
+    if (scan->ended || !enter_value(scan, error)) {
         return scan->ended;
     }
     do {
         scan->by_id = !ties_add(&scan->ties, scan->ahead);
-        if (scan->by_id || !stream_next(&scan->stream, &scan->ahead, error)) {
+        if (scan->by_id || !read_ahead(scan, error)) {
             stream_close(&scan->stream);
             ties_clear(&scan->ties);
             return scan->by_id;
         }
-    } while (!value_missing(scan->ahead) &&
-             value_compare(position_value(scan->spec.field, scan->ahead), scan->value.value) == 0);
+    } while (scan->ahead_order == 0);
     ties_sort(&scan->ties);
     scan->value.inclusive = false;
     return true;
